@@ -7,8 +7,8 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from llmtel.ingest.records import read_records
-from llmtel.ingest.rows import cleaned, to_table
+from llmtel.ingest.rows.reader import read_records
+from llmtel.ingest.rows.row_types import cleaned, to_table
 from llmtel.ingest.step import ingest
 from llmtel.settings.file import parse_settings
 from llmtel.store.loads import Store

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 import zstandard
 
-from llmtel.ingest.limits import MAX_NESTING
-from llmtel.ingest.records import read_records
+from llmtel.ingest.records.limits import MAX_NESTING
+from llmtel.ingest.rows.reader import read_records
 from tests.ingest.loading import SAFE, TIME, call, chat, chunk, lines, numbered, sse
 
 NASTY = [
@@ -160,7 +160,7 @@ def test_nesting(loader):
 
 @pytest.mark.parametrize("is_array", [False, True])
 def test_record_size(loader, small_splits, monkeypatch, is_array):
-    monkeypatch.setattr("llmtel.ingest.framing.MAX_RECORD_BYTES", 5000)
+    monkeypatch.setattr("llmtel.ingest.decoding.json_splitter.MAX_RECORD_BYTES", 5000)
     records = [call(1, user_prompt="x" * 4000), call(2, user_prompt="x" * 20_000), call(3)]
     loader.write("a", json.dumps(records, indent=1) if is_array else lines(*records))
     loader.load()
@@ -170,7 +170,7 @@ def test_record_size(loader, small_splits, monkeypatch, is_array):
 
 @pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress])
 def test_decompression_ratio(loader, monkeypatch, compress):
-    monkeypatch.setattr("llmtel.ingest.contents.EXPANSION_GRACE_BYTES", 2**20)
+    monkeypatch.setattr("llmtel.ingest.decoding.cursor.EXPANSION_GRACE_BYTES", 2**20)
     loader.write("bomb", compress(numbered(1).encode() + b" " * 2**23))
     assert "expands more than 500 times" in loader.load().warnings[0]
 

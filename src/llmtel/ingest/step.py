@@ -6,12 +6,21 @@ from pathlib import Path
 import pyarrow as pa
 
 from llmtel.errors import UsageError
-from llmtel.ingest.discovery import Paths, discover, reading_of
-from llmtel.ingest.feed import Feed
-from llmtel.ingest.findings import no_logs, warnings_of
-from llmtel.ingest.parts import MapTasks, Tally, Task, add, affordable_workers, on_cores, packed, write_parts
-from llmtel.ingest.positions import Positions, write_positions
-from llmtel.ingest.summary import LoadSummary
+from llmtel.ingest.files.discovery import Paths, discover, reading_of
+from llmtel.ingest.files.positions import Positions, write_positions
+from llmtel.ingest.load.scanner import Feed
+from llmtel.ingest.load.summary import LoadSummary
+from llmtel.ingest.load.warnings import no_logs, warnings_of
+from llmtel.ingest.load.workers import (
+    MapTasks,
+    Tally,
+    Task,
+    add,
+    affordable_workers,
+    on_cores,
+    packed,
+    write_parts,
+)
 from llmtel.progress import Progress, unwatched
 from llmtel.settings import Settings
 from llmtel.store.admission import Admission

@@ -30,7 +30,7 @@ def check_settings(workspace: Workspace, settings: Settings) -> None:
 
 
 def check_request(workspace: Workspace, paths: Sequence[str], load_ids: Sequence[int]) -> None:
-    from llmtel.ingest.discovery import discover
+    from llmtel.ingest.files.discovery import discover
 
     settings = load_settings(workspace)
     check_settings(workspace, settings)

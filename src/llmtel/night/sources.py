@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fsspec.utils import glob_translate
 
-from llmtel.ingest import remote
+from llmtel.ingest.files import log_files
 from llmtel.warehouse.draft import Draft
 
 
@@ -26,16 +26,16 @@ def last_loads(draft: Draft) -> dict[str, datetime]:
     for source in draft.settings.sources:
         names = _names_of(source.path, root)
         for name, loaded_at in files:
-            if names.match(name if remote.is_url(name) else str(root / name)):
-                found[remote.shown(source.path)] = loaded_at
+            if names.match(name if log_files.is_url(name) else str(root / name)):
+                found[log_files.without_credentials(source.path)] = loaded_at
                 break
     return found
 
 
 def _names_of(path: str, root: Path) -> re.Pattern[str]:
     """Matched by name, not looked up: a source's files may have been rotated away long ago."""
-    if remote.is_url(path):
-        pattern = remote.shown(path).rstrip("/")
+    if log_files.is_url(path):
+        pattern = log_files.without_credentials(path).rstrip("/")
     else:
         given = Path(os.path.expanduser(path))  # noqa: PTH111 - Path would fail on "~name" of no user.
         parts = given.parts

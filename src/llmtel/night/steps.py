@@ -24,7 +24,7 @@ def expire(night: Night) -> None:
 
 def ingest(night: Night, paths: Sequence[str]) -> None:
     with night.step("ingest", "Loading new records") as progress:
-        from llmtel.ingest.elsewhere import ingest_on_engine
+        from llmtel.ingest.distributed import ingest_on_engine
 
         night.warn(night.beside_engine(ingest_on_engine, paths, progress=progress).warnings)
         store = Store(night.workspace)

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 from llmtel.cli.app import main
-from llmtel.ingest.discovery import discover
-from llmtel.ingest.preview import preview
+from llmtel.ingest.files.discovery import discover
+from llmtel.ingest.inspection.preview import preview
 from llmtel.settings import load_settings
 from llmtel.workspace import Workspace
 from tests.building import write_jsonl

@@ -3,8 +3,8 @@
 import json
 from datetime import datetime
 
-from llmtel.ingest.records import read_records
-from llmtel.ingest.rows import to_table
+from llmtel.ingest.rows.reader import read_records
+from llmtel.ingest.rows.row_types import to_table
 from llmtel.store.schema import CALLS
 
 START = datetime(2026, 3, 2, 9)

@@ -6,8 +6,8 @@ import random
 
 import pytest
 
-from llmtel.ingest.records import read_records
-from llmtel.ingest.rows import to_table
+from llmtel.ingest.rows.reader import read_records
+from llmtel.ingest.rows.row_types import to_table
 from llmtel.store.schema import CALLS
 from tests.ingest.vendors import samples
 from tests.ingest.vendors.test_otlp import GEN_AI, OPEN_INFERENCE, OPEN_LLMETRY

@@ -11,7 +11,7 @@ from llmtel.figures import counted
 from llmtel.workspace import Workspace
 
 if TYPE_CHECKING:
-    from llmtel.ingest.summary import LoadSummary
+    from llmtel.ingest.load.summary import LoadSummary
 
 _LISTED_FILES = 12
 _COUNTS = {

@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Say what each file is, what it lacks and which metrics it can give. Writes nothing."""
     from llmtel.catalog import load_catalog
-    from llmtel.ingest.discovery import discover
+    from llmtel.ingest.files.discovery import discover
     from llmtel.ingest.inspection.files import inspect_file, source_blocks
     from llmtel.ingest.inspection.inventory import Inventory
     from llmtel.settings import load_settings
@@ -130,7 +130,7 @@ def _counted(counts: Counter[str]) -> str:
 def _print_metrics(found: "Inventory", catalog: "Catalog") -> None:
     from rich.table import Table
 
-    from llmtel.ingest.inspection.needs import is_met
+    from llmtel.ingest.inspection.metric_needs import is_met
 
     given: list[str] = []
     lacking: dict[str, list[str]] = defaultdict(list)

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from llmtel.ingest.files.log_files import LogFile
 from llmtel.ingest.inspection.inventory import Inventory
+from llmtel.ingest.inspection.preview import preview
 from llmtel.ingest.inspection.suggestion import Suggestion, suggest
-from llmtel.ingest.logfile import LogFile
-from llmtel.ingest.preview import preview
-from llmtel.ingest.reading import Reading
-from llmtel.ingest.summary import FileSummary
+from llmtel.ingest.load.summary import FileSummary
+from llmtel.ingest.records.source_options import Reading
 
 
 @dataclass(frozen=True)

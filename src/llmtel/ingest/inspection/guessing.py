@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from llmtel.ingest.reading import our_name
-from llmtel.ingest.times import parse_time
-from llmtel.ingest.vendor import Record, Unreadable
-from llmtel.ingest.vendors.loose import number, parsed
+from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.records.source_options import our_name
+from llmtel.ingest.records.times import parse_time
+from llmtel.ingest.vendors.accessors import number, parsed
 
 _MAX_DEPTH = 5
 _UNITS = {

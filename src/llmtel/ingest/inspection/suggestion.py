@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from datetime import timedelta, timezone
 from typing import Any
 
-from llmtel.ingest.discovery import reading_of
+from llmtel.ingest.files.discovery import reading_of
+from llmtel.ingest.files.log_files import LogFile
 from llmtel.ingest.inspection.guessing import Guess, guess_calls, guess_events, reads_as_time
 from llmtel.ingest.inspection.inventory import CALL_FIELDS, Inventory
-from llmtel.ingest.logfile import LogFile
-from llmtel.ingest.preview import Preview, preview
-from llmtel.ingest.reading import our_name
-from llmtel.ingest.times import parse_time
+from llmtel.ingest.inspection.preview import Preview, preview
+from llmtel.ingest.records.source_options import our_name
+from llmtel.ingest.records.times import parse_time
 from llmtel.settings.sources import DURATION_FIELDS, Source
 
 _OWN_FORMATS = {"calls", "events"}

@@ -1,7 +1,7 @@
 """Readers of other products' logs, one module each. The first that recognises a record reads it."""
 
-from llmtel.ingest.vendor import Vendor
 from llmtel.ingest.vendors import api_management, azure_monitor, langfuse, litellm, otlp
+from llmtel.ingest.vendors.vendor import Vendor
 
 VENDORS: tuple[Vendor, ...] = (
     otlp.VENDOR,

@@ -7,10 +7,20 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from llmtel.ingest.vendor import Record, Vendor
+from llmtel.ingest.records.schema import Record
+from llmtel.ingest.vendors.accessors import (
+    first,
+    flag,
+    mapping,
+    number,
+    objects,
+    text,
+    unless_zero,
+    unwrapped,
+)
 from llmtel.ingest.vendors.azure_rows import api_of_operation, columns, flattened, logged_time
 from llmtel.ingest.vendors.conventions import last_user_text, message_text
-from llmtel.ingest.vendors.loose import first, flag, mapping, number, objects, text, unless_zero, unwrapped
+from llmtel.ingest.vendors.vendor import Vendor
 
 _ENDPOINT = re.compile(r"/(chat/completions|completions|embeddings|responses)/?$")
 _END_OF_STREAM = re.compile(

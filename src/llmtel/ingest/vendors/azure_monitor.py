@@ -7,10 +7,20 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from llmtel.ingest.vendor import Record, Unreadable, Vendor
+from llmtel.ingest.records.schema import Record, Unreadable
 from llmtel.ingest.vendors import api_management
+from llmtel.ingest.vendors.accessors import (
+    as_object,
+    each,
+    first,
+    number,
+    parsed,
+    text,
+    unless_zero,
+    unwrapped,
+)
 from llmtel.ingest.vendors.azure_rows import api_of_operation, columns, flattened, logged_time
-from llmtel.ingest.vendors.loose import as_object, each, first, number, parsed, text, unless_zero, unwrapped
+from llmtel.ingest.vendors.vendor import Vendor
 
 _REQUESTS, _USAGE = "requestresponse", "azureopenairequestusage"
 _SERVICES = re.compile(r"/providers/microsoft\.(cognitiveservices|apimanagement)/", re.IGNORECASE)

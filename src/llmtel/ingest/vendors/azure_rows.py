@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from llmtel.ingest.vendor import Record, Unreadable
-from llmtel.ingest.vendors.loose import first, mapping
+from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.vendors.accessors import first, mapping
 
 _TYPE_SUFFIX = re.compile(r"_[sdbg]$")
 _NOT_INFERENCE = re.compile(r"list|delete|update|cancel|retriev|stored|get(chat)?completion$|getresponse")

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from llmtel.ingest.vendor import Record
-from llmtel.ingest.vendors.loose import first, objects
+from llmtel.ingest.records.schema import Record
+from llmtel.ingest.vendors.accessors import first, objects
 
 _LABELS = (
     "user_id",

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from llmtel.ingest.vendor import Record, Unreadable, Vendor
+from llmtel.ingest.records.schema import Record, Unreadable
 from llmtel.ingest.vendors import conventions
-from llmtel.ingest.vendors.loose import (
+from llmtel.ingest.vendors.accessors import (
     each,
     elapsed_ms,
     first,
@@ -19,7 +19,8 @@ from llmtel.ingest.vendors.loose import (
     text,
     unwrapped,
 )
-from llmtel.ingest.vendors.nesting import Kind, Node, Tree
+from llmtel.ingest.vendors.span_tree import Kind, Node, Tree
+from llmtel.ingest.vendors.vendor import Vendor
 
 _KINDS = {
     "GENERATION": Kind.MODEL,

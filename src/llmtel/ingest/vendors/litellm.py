@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from llmtel.ingest.vendor import Record, Unreadable, Vendor
+from llmtel.ingest.records.schema import Record, Unreadable
 from llmtel.ingest.vendors import conventions
-from llmtel.ingest.vendors.loose import (
+from llmtel.ingest.vendors.accessors import (
     as_object,
     each,
     elapsed_ms,
@@ -20,6 +20,7 @@ from llmtel.ingest.vendors.loose import (
     unless_zero,
     unwrapped,
 )
+from llmtel.ingest.vendors.vendor import Vendor
 
 # A call type is a function's name, with "a" in front if it is async, or the route of a refused request.
 _APIS = {

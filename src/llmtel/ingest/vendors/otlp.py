@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from llmtel.ingest.vendor import Record, Unreadable, Vendor
+from llmtel.ingest.records.schema import Record, Unreadable
 from llmtel.ingest.vendors import span_attributes
-from llmtel.ingest.vendors.loose import each, first, mapping, objects, text
-from llmtel.ingest.vendors.nesting import Node, Tree
+from llmtel.ingest.vendors.accessors import each, first, mapping, objects, text
 from llmtel.ingest.vendors.span_attributes import Span, SpanEvent
+from llmtel.ingest.vendors.span_tree import Node, Tree
+from llmtel.ingest.vendors.vendor import Vendor
 
 _ROOTS = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from llmtel.ingest.vendor import Record
+from llmtel.ingest.records.schema import Record
 from llmtel.ingest.vendors import conventions
-from llmtel.ingest.vendors.loose import elapsed_ms, first, flag, mapping, number, objects, parsed, text
-from llmtel.ingest.vendors.nesting import Kind
+from llmtel.ingest.vendors.accessors import elapsed_ms, first, flag, mapping, number, objects, parsed, text
+from llmtel.ingest.vendors.span_tree import Kind
 
 _KIND = ("openinference.span.kind", "gen_ai.operation.name", "llm.request.type", "traceloop.span.kind")
 _APIS = {

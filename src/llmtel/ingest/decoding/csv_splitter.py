@@ -1,0 +1,148 @@
+"""CSV and TSV as people save them: finds the delimiter and the header, and cuts the rows into splits."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+
+from llmtel.ingest.decoding.cursor import Cursor, Cut, Stop
+from llmtel.ingest.decoding.json_splitter import TOO_LARGE
+from llmtel.ingest.decoding.split import Split
+from llmtel.ingest.records.coercion import NOT_UTF8
+from llmtel.ingest.records.limits import MAX_RECORD_BYTES, SPLIT_BYTES, SPLIT_RECORDS
+from llmtel.ingest.records.source_options import Reading, our_name
+
+_DELIMITERS = (",", "\t", ";", "|")
+_SAMPLED_ROWS = 200
+_TITLE_ROWS = 20
+# A fraction that cannot be a group of thousands.
+_FRACTION = re.compile(r"-?(?:[0-9]+([.,])(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})([.,])[0-9]+)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    names: tuple[str, ...]
+    header_line: int
+    decimal: str | None
+
+
+def find_layout(head: bytes, reading: Reading) -> Layout | None:
+    """The header is the row that names most fields, else the first as wide as the rows below it."""
+    if head.count(b"\0", 0, 1000) > 20 or b"\0" in head[:16]:
+        return None
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    text = head.decode(errors="replace")
+    mapped = {part for path in reading.fields.values() for part in (path.lower(), path.lower().split(".")[0])}
+    candidates = []
+    for delimiter in _DELIMITERS:
+        rows = _sample(text, delimiter)
+        widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+        for width, alike in widths.most_common(1):
+            for index, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
+                names = tuple(cell.strip() for cell in cells)
+                known = len({name.lower() for name in names if our_name(name) or name.lower() in mapped})
+                is_full = len(names) == width and sum(map(bool, names)) > max(1, width // 2)
+                if known > 1 or (is_full and alike >= max(2, len(rows) / 2) and _are_names(names)):
+                    layout = Layout(delimiter, names, line, _decimal(rows[index + 1 :], delimiter))
+                    candidates.append(((known if known > 1 else 0, alike, -index, width), layout))
+    return max(candidates, key=lambda pair: pair[0])[1] if candidates else None
+
+
+def _sample(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    reader, rows = csv.reader(io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True), []
+    try:
+        for cells in itertools.islice(reader, _SAMPLED_ROWS):
+            if any(cells):
+                rows.append((reader.line_num, cells))
+    except csv.Error:
+        pass
+    return rows
+
+
+def _are_names(cells: tuple[str, ...]) -> bool:
+    return all(
+        len(cell.split()) <= 5 and len(cell) <= 100 and not re.search(r'[{}"\ufffd]|^[0-9]', cell)
+        for cell in cells
+    )
+
+
+def _decimal(rows: list[tuple[int, list[str]]], delimiter: str) -> str | None:
+    """Semicolons hint at decimal commas, but prove nothing."""
+    marks = {m[1] or m[2] for _, cells in rows for cell in cells if (m := _FRACTION.fullmatch(cell.strip()))}
+    if marks == {","} or (marks == {"."} and delimiter != ";"):
+        return marks.pop()
+    return "?" if delimiter == ";" or marks else None
+
+
+def table_splits(cursor: Cursor, layout: Layout) -> Iterator[Split]:
+    wanted = SPLIT_BYTES
+    for name, count in Counter(our_name(name) for name in layout.names).items():
+        if name and count > 1:
+            raise Stop(f"Several columns are named {name[:40]}. Rename all but one.")
+    while True:
+        cursor.fill(wanted)
+        split, end = _scan(cursor, layout)
+        cursor.take(end)
+        if end:
+            wanted = SPLIT_BYTES
+            yield split
+        elif cursor.is_at_end:
+            if cursor.buffer:
+                raise cursor.stop or Cut("A quote may be left open." if b"\n" in cursor.buffer else "")
+            return
+        elif len(cursor.buffer) > MAX_RECORD_BYTES:
+            raise Stop(f"{TOO_LARGE} A quote may be left open.")
+        else:
+            wanted = min(len(cursor.buffer) + SPLIT_BYTES, MAX_RECORD_BYTES + 1)
+
+
+def _scan(cursor: Cursor, layout: Layout) -> tuple[Split, int]:
+    """The whole rows in the buffer, and where the last of them ends."""
+    buffer, names = io.BytesIO(cursor.buffer), list(layout.names)
+    text_lines = (data.decode(errors="surrogateescape") for data in iter(buffer.readline, b""))
+    reader = csv.reader(text_lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
+    records: list[bytes] = []
+    lines: list[int] = []
+    rejects: list[tuple[int, str]] = []
+    line, end, size = cursor.line, 0, 0
+    while end < len(cursor.buffer) and len(records) + len(rejects) < SPLIT_RECORDS and size < SPLIT_BYTES:
+        counted = reader.line_num
+        try:
+            cells: list[str] | None = next(reader)
+        except csv.Error as error:
+            if "unexpected end" in str(error):
+                break
+            cells = None
+        if cursor.buffer[buffer.tell() - 1] != ord("\n"):
+            is_last_row = cursor.is_at_end and not cursor.stop and len(cells or ()) >= len(names)
+            if not is_last_row:
+                break
+        start, line = line, line + reader.line_num - counted
+        if cells is None:  # It may have swallowed the rows below, so they are read again.
+            line = start + 1
+            buffer.seek(cursor.buffer.index(b"\n", end) + 1)
+        end = buffer.tell()
+        if start <= layout.header_line or (
+            cells is not None and (not "".join(cells).strip() or cells == names)
+        ):
+            continue
+        if cells is None:
+            rejects.append((start, "A quote in the row is out of place."))
+        elif (len(cells) < len(names) and any(names[len(cells) :])) or any(cells[len(names) :]):
+            rejects.append((start, f"The row has {len(cells)} cells, and the header {len(names)}."))
+        else:
+            try:
+                records.append(
+                    msgspec.json.encode({n: c for n, c in zip(names, cells, strict=False) if n and c})
+                )
+                lines.append(start)
+                size += len(records[-1])
+            except UnicodeEncodeError:
+                rejects.append((start, NOT_UTF8))
+    return Split(b"\n".join(records), lines, rejects=tuple(rejects), decimal=layout.decimal), end

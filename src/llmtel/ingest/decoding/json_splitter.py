@@ -1,0 +1,167 @@
+"""Cuts JSON into splits of whole records: JSON Lines, arrays and pretty-printed documents."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from llmtel.ingest.decoding.cursor import Cursor, Cut, Stop
+from llmtel.ingest.decoding.split import Place, Split
+from llmtel.ingest.records.coercion import TOO_DEEP, parse_json
+from llmtel.ingest.records.limits import MAX_RECORD_BYTES, SPLIT_BYTES, SPLIT_RECORDS
+from llmtel.ingest.records.schema import Unreadable
+
+TOO_LARGE = f"The record is larger than {MAX_RECORD_BYTES // 2**20} MB."
+
+_SCANNER = json.JSONDecoder(strict=False, parse_int=len, parse_float=len, object_pairs_hook=len)
+# An array's brackets only separate its records, so one that is still open reads like any other.
+_BETWEEN = re.compile(r"(?:[ \t\r\n,\[\]]+|\xef\xbb\xbf)*+")
+
+
+def starts_a_document(head: bytes) -> bool:
+    """Whether JSON that starts so is an array or is spread over lines, and not one record to a line."""
+    first, line_break, rest = head.lstrip().partition(b"\n")
+    first = first.rstrip()
+    if first.startswith(b"["):
+        return (
+            not (line_break and _is_json(first)) and re.match(rb"\[\s*([{\[\]]|$)", head.lstrip()) is not None
+        )
+    if not first.startswith(b"{"):
+        return False
+    try:
+        text = first.decode("latin-1")
+        return text[_SCANNER.raw_decode(text)[1] :].lstrip().startswith(("{", ","))
+    except (ValueError, RecursionError):
+        return first == b"{" or re.match(rb'\s*["}]|[ \t]+[{\]]', rest) is not None
+
+
+def line_splits(cursor: Cursor, path: Path | None) -> Iterator[Split]:
+    while True:
+        cursor.fill(SPLIT_BYTES)
+        while b"\n" not in cursor.buffer and not cursor.is_at_end and len(cursor.buffer) <= MAX_RECORD_BYTES:
+            cursor.fill(len(cursor.buffer) + SPLIT_BYTES)
+        first_end = cursor.buffer.find(b"\n")
+        if (len(cursor.buffer) if first_end < 0 else first_end) > MAX_RECORD_BYTES:
+            yield Split(b"", (), rejects=((cursor.line, TOO_LARGE),))
+            _skip_line(cursor)
+            continue
+        end, count = _whole_lines(cursor)
+        if not end:
+            if cursor.buffer.strip(b" \t\r\0"):
+                raise cursor.stop or Cut
+            return
+        lines, before = range(cursor.line, cursor.line + count + 1), cursor.before
+        place = Place(path, cursor.offset - len(before)) if path and cursor.is_plain else None
+        yield Split(cursor.take(end, count), lines, before=before, place=place)
+
+
+def _whole_lines(cursor: Cursor) -> tuple[int, int]:
+    """How many bytes of the buffer to take, and the line breaks among them."""
+    buffer = cursor.buffer
+    end = buffer.rfind(b"\n", 0, SPLIT_BYTES) + 1 or buffer.find(b"\n") + 1
+    if cursor.is_at_end and buffer.find(b"\n", end) < 0 and _is_whole(buffer[end:]):
+        end = len(buffer)
+    while (count := _line_breaks(buffer, end)) > SPLIT_RECORDS:
+        end = buffer.rfind(b"\n", 0, end * SPLIT_RECORDS // count) + 1 or buffer.find(b"\n") + 1
+    return end, count
+
+
+def _line_breaks(buffer: bytes, end: int) -> int:
+    """Several times quicker than `bytes.count`."""
+    data = np.frombuffer(buffer, np.uint8, end)
+    return sum(int(np.count_nonzero(data[at : at + 2**16] == ord("\n"))) for at in range(0, end, 2**16))
+
+
+def _is_whole(last_line: bytes) -> bool:
+    """A last line with no line break is left for later if more text could yet make a record of it."""
+    text = last_line.strip(b" \t\r\0").removeprefix(b"data:").lstrip()
+    if len(last_line) > MAX_RECORD_BYTES or not text:
+        return False
+    return text == b"[DONE]" or not text.startswith((b"{", b"[", b"d", b"e")) or _is_json(text)
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        msgspec.json.decode(data, type=msgspec.Raw)
+    except (ValueError, RecursionError):
+        try:
+            parse_json(data)
+        except Unreadable:
+            return False
+    return True
+
+
+def _skip_line(cursor: Cursor) -> None:
+    while cursor.buffer and (end := cursor.buffer.find(b"\n") + 1) == 0:
+        cursor.take(len(cursor.buffer))
+        cursor.fill(SPLIT_BYTES)
+    cursor.take(end if cursor.buffer else 0)
+
+
+def document_splits(cursor: Cursor) -> Iterator[Split]:
+    wanted = SPLIT_BYTES
+    while True:
+        cursor.fill(wanted)
+        split, end, stop = _scan(cursor)
+        cursor.take(end)
+        if end:
+            wanted = SPLIT_BYTES
+            yield split
+        elif cursor.is_at_end:
+            if stop:
+                raise cursor.stop or stop
+            return
+        elif len(cursor.buffer) > MAX_RECORD_BYTES:
+            raise Stop(TOO_LARGE) if isinstance(stop, Cut) or not stop else stop
+        else:
+            wanted = min(len(cursor.buffer) + SPLIT_BYTES, MAX_RECORD_BYTES + 1)
+
+
+def _scan(cursor: Cursor) -> tuple[Split, int, Stop | None]:
+    """The whole records in the buffer, where the last of them ends, and what stopped the scan."""
+    text = cursor.buffer.decode("latin-1")  # One character to a byte, so that offsets carry over.
+    records: list[bytes] = []
+    lines: list[int] = []
+    rejects: list[tuple[int, str]] = []
+    stop: Stop | None = None
+    line, counted, end = cursor.line, 0, 0
+    while len(records) + len(rejects) < SPLIT_RECORDS:
+        start = between.end() if (between := _BETWEEN.match(text, end)) else end
+        if start == len(text):
+            break
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            end = _SCANNER.raw_decode(text, start)[1]
+        except (json.JSONDecodeError, RecursionError) as error:
+            if _is_cut(error, text):
+                stop = Cut()
+                break
+            reason = TOO_DEEP if isinstance(error, RecursionError) else "This is not valid JSON."
+            if (following := _next_record(text, start)) is None:
+                stop = Stop(f"{reason} No record after it can be found.")
+                break
+            rejects.append((line, reason))
+            end = following
+            if len(rejects) >= 100:  # Each error counts the lines before it, which adds up.
+                break
+        else:
+            records.append(cursor.buffer[start:end].replace(b"\n", b" "))
+            lines.append(line)
+    return Split(b"\n".join(records), lines, rejects=tuple(rejects)), end, stop
+
+
+def _is_cut(error: Exception, text: str) -> bool:
+    if not isinstance(error, json.JSONDecodeError):
+        return False
+    return error.msg.startswith("Unterminated") or error.pos >= len(text) - len("-Infinity")
+
+
+def _next_record(text: str, broken: int) -> int | None:
+    """The end of the line before the next one that opens an object, no deeper than the broken one."""
+    prefix = text[max(broken - 20, 0) : broken].rpartition("\n")[2]
+    indent = 0 if prefix.strip(" \t[,") else len(prefix)
+    following = re.compile(rf"\n[ \t]{{0,{indent}}}(, ?)?\{{").search(text, broken)
+    return following.start() if following else None

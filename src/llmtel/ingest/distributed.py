@@ -1,0 +1,60 @@
+"""Has the splits read by an engine's machines, which share the workspace's file system."""
+
+import shutil
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from llmtel.engines import engine_of
+from llmtel.engines.engine import Engine
+from llmtel.ingest.decoding.split import MovedOn, light
+from llmtel.ingest.files.discovery import Paths
+from llmtel.ingest.load.summary import LoadSummary
+from llmtel.ingest.load.workers import Tally, Task
+from llmtel.ingest.step import ingest
+from llmtel.progress import Progress, unwatched
+from llmtel.warehouse.draft import Draft
+
+
+def ingest_on_engine(draft: Draft, paths: Paths = (), progress: Progress = unwatched) -> LoadSummary:
+    engine = engine_of(draft)
+    map_tasks = partial(_map_tasks, engine) if engine.has_session else None
+    return ingest(draft.workspace, draft.settings, paths, progress, map_tasks=map_tasks)
+
+
+def _map_tasks(engine: Engine, work: Callable[[Task], Tally], tasks: Iterator[Task]) -> Iterator[Tally]:
+    running: deque[Task] = deque()
+
+    def send(task: Task) -> Task:
+        running.append(task)
+        return replace(task, splits=tuple(map(light, task.splits)))
+
+    task = None
+    for outcome in engine.map(partial(_attempt, work), map(send, tasks)):
+        task = running.popleft()
+        if outcome is None:
+            [outcome] = engine.map(partial(_attempt, work), [task])
+        assert outcome is not None
+        folder, tally = outcome
+        for part in folder.glob("*/*.parquet"):
+            (task.folder / part.parent.name).mkdir(exist_ok=True)
+            part.rename(task.folder / part.parent.name / part.name)
+        yield tally
+    if task:
+        shutil.rmtree(task.folder / "attempts")
+
+
+def _attempt(work: Callable[[Task], Tally], task: Task) -> tuple[Path, Tally] | None:
+    """None if the log cannot be read from here as it was cut. Then its bytes must be sent along.
+
+    Each attempt has its own folder, since a machine that was given up for lost may still be writing.
+    """
+    (task.folder / "attempts").mkdir(exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=task.folder / "attempts"))
+    try:
+        return folder, work(replace(task, folder=folder))
+    except MovedOn:
+        return None

@@ -1,0 +1,104 @@
+"""Finds the files that sources and paths name."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from llmtel.errors import UsageError
+from llmtel.ingest.files import log_files
+from llmtel.ingest.files.log_files import LogFile, local_file
+from llmtel.ingest.records.source_options import Reading
+from llmtel.settings import Settings
+from llmtel.settings.sources import MILLISECONDS_IN, Source
+from llmtel.workspace import Workspace
+
+Paths = Sequence[str | os.PathLike[str]]
+
+
+def reading_of(source: Source) -> Reading:
+    scales = {name: MILLISECONDS_IN[unit] for name, unit in source.units.items() if unit != "ms"}
+    return Reading(**source.model_dump(exclude={"path", "units"}), scales=scales)
+
+
+def discover(workspace: Workspace, settings: Settings, paths: Paths) -> tuple[list[LogFile], list[str]]:
+    """Each file once, with the settings of the first source that names it; and warnings.
+
+    A path that names nothing is an error. A source that names nothing tonight is only a warning.
+    """
+    finder = _Finder(workspace, [])
+    files: dict[str, LogFile] = {}
+    for source in settings.sources:
+        found, reading = finder.find(source.path, workspace.root), reading_of(source)
+        if not found:
+            finder.warnings.append(
+                f"The source '{log_files.without_credentials(source.path)}' matches no file."
+            )
+        for file in found:
+            files.setdefault(file.name, replace(file, reading=reading))
+    for path in (os.fspath(path) for path in paths):
+        if not (found := finder.find(path, Path.cwd())):
+            raise UsageError(finder.why_nothing(path))
+        for file in found:
+            files[file.name] = replace(files.get(file.name, file), is_given=True)
+    return list(files.values()), finder.warnings
+
+
+@dataclass
+class _Finder:
+    workspace: Workspace
+    warnings: list[str]
+
+    def __post_init__(self) -> None:
+        here = self.workspace
+        own = (here.store_dir, here.private_dir, here.warehouse_file, here.report_file, here.settings_file)
+        self._own = tuple(f"{path.resolve()}{os.sep}" for path in own)
+
+    def find(self, pattern: str, base: Path) -> list[LogFile]:
+        if log_files.is_url(pattern):
+            return log_files.find(pattern)
+        pattern = os.path.expanduser(pattern)  # noqa: PTH111 - Path would fail on "~name" of no user.
+        # A name that exists is no pattern, whatever brackets it has.
+        is_literal = os.path.lexists(base / pattern)
+        matches = [pattern] if is_literal else glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207
+        walked: set[Path] = set()
+        files = {file.name: file for match in sorted(matches) for file in self._files(base / match, walked)}
+        return list(files.values())
+
+    def why_nothing(self, pattern: str) -> str:
+        path = Path(os.path.expanduser(pattern))  # noqa: PTH111
+        if log_files.is_url(pattern) or not pattern or not os.path.exists(path):  # noqa: PTH110
+            return f"Nothing matches '{log_files.without_credentials(pattern)}'. Check the path."
+        if self._is_own(path.resolve()):
+            return f"'{pattern}' is llmtel's own. Give the path of your logs."
+        if path.is_dir():
+            return f"The folder '{pattern}' holds no log files. Give the folder that the logs are in."
+        return f"'{pattern}' is not a regular file. Save what it gives to a file, and load that."
+
+    def _files(self, path: Path, walked: set[Path]) -> Iterator[LogFile]:
+        try:
+            path = Path(os.path.realpath(path))
+            if path in walked or self._is_own(path):
+                return
+            walked.add(path)
+            status = path.stat()
+            if stat.S_ISREG(status.st_mode):
+                yield local_file(path, self.workspace.root, status)
+            elif stat.S_ISDIR(status.st_mode) and not _is_a_store(path):
+                for child in sorted(path.iterdir()):
+                    if not child.name.startswith(".") and child.name != "_SUCCESS":
+                        yield from self._files(child, walked)
+        except FileNotFoundError:
+            return  # Rotated away since it was listed, or a link to nothing.
+        except OSError as error:
+            self.warnings.append(f"{path} was not read: {error.strerror}.")
+
+    def _is_own(self, path: Path) -> bool:
+        return f"{path}{os.sep}".startswith(self._own)
+
+
+def _is_a_store(folder: Path) -> bool:
+    """That of another workspace."""
+    return folder.name == "store" and (folder / "format").exists() and (folder / "state.json").exists()

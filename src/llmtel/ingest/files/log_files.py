@@ -1,0 +1,138 @@
+"""Logs in object storage. Each fsspec driver finds its credentials in the usual places."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from llmtel.errors import LlmtelError, TransientError, UsageError, how_to_install
+from llmtel.ingest.records.source_options import Reading
+
+_EXTRAS = {"s3": "s3", "az": "azure", "abfs": "azure", "abfss": "azure", "gs": "gcs", "gcs": "gcs"}
+# With one slash too, which is what is left of a URL that passed through a `Path`.
+_URL = re.compile(rf"(?:({'|'.join(_EXTRAS)}):/+|([a-z][a-z0-9+]+)://)(.*)", re.DOTALL)
+_VERSION_KEYS = ("ETag", "etag", "generation", "md5Hash")
+_TIME_KEYS = ("LastModified", "last_modified", "mtime", "updated", "created")
+_REFUSALS = re.compile(r"credential|authenticat|authoriz|forbidden|denied|\b40[13]\b|account_name", re.I)
+
+
+@dataclass(frozen=True)
+class LogFile:
+    name: str
+    """Relative to the workspace if it lies inside, so that the workspace can move. Else its path or URL."""
+    open: Callable[[], BinaryIO]
+    size: int
+    modified: float
+    """Seconds since 1970."""
+    signature: str
+    """Changes whenever the content may have."""
+    path: Path | None = None
+    """None in object storage."""
+    reading: Reading = field(default_factory=Reading)
+    is_given: bool = False
+    """Named on the command line."""
+
+    @property
+    def is_remote(self) -> bool:
+        return self.path is None
+
+
+def local_file(path: Path, root: Path, status: os.stat_result) -> LogFile:
+    name = path.relative_to(root) if path.is_relative_to(root) else path
+    return LogFile(
+        name=os.fsencode(name).decode(errors="backslashreplace"),
+        open=lambda: path.open("rb"),
+        size=status.st_size,
+        modified=status.st_mtime,
+        signature=f"{status.st_size}:{status.st_mtime_ns}",
+        path=path,
+    )
+
+
+def is_url(path: str) -> bool:
+    return _URL.match(path) is not None
+
+
+def without_credentials(path: str) -> str:
+    """A URL without the password or signature that it may hold."""
+    return re.sub(r"(?<=//)[^/@]*:[^/@]*@|\?\w+=.*", "", path) if is_url(path) else path
+
+
+def find(url: str) -> list[LogFile]:
+    match = _URL.match(url)
+    assert match
+    scheme, rest = match[1], match[3]
+    if not scheme:
+        raise UsageError(f"llmtel cannot read {match[2]}:// addresses. Use a path, s3://, az:// or gs://.")
+    if without_credentials(url) != url:
+        raise UsageError(
+            f"Take the credentials out of '{without_credentials(url)}', and set them in the environment."
+        )
+    import fsspec
+
+    with reaching(url):
+        try:
+            # A long-lived process must not see yesterday's listing.
+            system, path = fsspec.url_to_fs(f"{scheme}://{rest}", skip_instance_cache=True)
+        except ImportError:
+            raise UsageError(
+                f"Reading {scheme}:// needs an extra.{how_to_install(_EXTRAS[scheme])}"
+            ) from None
+        objects = _list(system, path)
+    # Azure's long form names the account, which the driver's own paths leave out.
+    container = rest.partition("/")[0]
+    return [
+        _log_file(system, key, f"{scheme}://{container}/{key.lstrip('/').partition('/')[2]}", details)
+        for key, details in sorted(objects.items())
+        if details["type"] == "file" and not re.search(r"(/\.[^/]*|/_SUCCESS|/)$", key)
+    ]
+
+
+@contextmanager
+def reaching(url: str) -> Iterator[None]:
+    """Each driver has exceptions of its own, and their messages can quote a signed request."""
+    try:
+        yield
+    except LlmtelError:
+        raise
+    except Exception as error:
+        kind = type(error).__name__
+        if isinstance(error, PermissionError) or _REFUSALS.search(f"{kind} {error}"):
+            raise LlmtelError(
+                f"Access to {without_credentials(url)} was refused ({kind}). Check the credentials in the environment."
+            ) from None
+        raise TransientError(
+            f"{without_credentials(url)} could not be read ({kind}). Check the connection, and try again."
+        ) from None
+
+
+def _list(system: Any, path: str) -> dict[str, Any]:
+    try:
+        if not re.search(r"[*?\[]", path):
+            details = system.info(path)
+            return {path: details} if details["type"] == "file" else dict(system.find(path, detail=True))
+        objects = dict(system.glob(path, detail=True))
+        if "**" not in path:
+            for folder in [key for key, details in objects.items() if details["type"] == "directory"]:
+                objects |= system.find(folder, detail=True)
+    except FileNotFoundError:
+        return {}
+    return objects
+
+
+def _log_file(system: Any, key: str, name: str, details: dict[str, Any]) -> LogFile:
+    moment = next((details[field] for field in _TIME_KEYS if details.get(field)), None)
+    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    modified = moment.timestamp() if isinstance(moment, datetime) else moment or time.time()
+    # Drivers quote an ETag in some answers and not in others.
+    version = next(
+        (str(details[field]).strip('"') for field in _VERSION_KEYS if details.get(field)), modified
+    )
+    opener = partial(system.open, key, "rb", block_size=8 * 2**20)
+    return LogFile(name, opener, details["size"], modified, f"{details['size']}:{version}")

@@ -1,0 +1,110 @@
+"""What a load did, for people to read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from llmtel.ingest.rows.reader import Rows
+
+
+@dataclass(frozen=True)
+class Rejection:
+    reason: str
+    count: int
+    first_line: int
+
+
+@dataclass(frozen=True)
+class FileSummary:
+    source_file: str
+    call_records: int = 0
+    event_records: int = 0
+    ignored_records: int = 0
+    rejected_records: int = 0
+    borrowed_times: int = 0
+    formats: frozenset[str] = frozenset()
+    rejections: tuple[Rejection, ...] = ()
+    """The most frequent first."""
+    unusable_values: Counter[str] = field(default_factory=Counter)
+    """Values left unknown, by field."""
+    found_fields: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, source_file: str, rows: Rows) -> "FileSummary":
+        return cls(
+            source_file,
+            len(rows.calls),
+            len(rows.events),
+            rows.ignored,
+            len(rows.rejects),
+            rows.borrowed_times,
+            frozenset(rows.formats),
+            _grouped([Rejection(row.reason, 1, row.source_line) for row in rows.rejects]),
+            rows.unusable,
+            frozenset(rows.found_fields),
+        )
+
+    @property
+    def records(self) -> int:
+        return self.call_records + self.event_records + self.ignored_records + self.rejected_records
+
+    @property
+    def format(self) -> str:
+        return ", ".join(sorted(self.formats)) or "unknown"
+
+    def ignoring(self, name: str, count: int) -> "FileSummary":
+        """With that many of its "calls" or "events" counted as ignored instead."""
+        calls, events = (count, 0) if name == "calls" else (0, count)
+        return self + FileSummary("", -calls, -events, ignored_records=count)
+
+    def __add__(self, other: "FileSummary") -> "FileSummary":
+        return FileSummary(
+            self.source_file,
+            self.call_records + other.call_records,
+            self.event_records + other.event_records,
+            self.ignored_records + other.ignored_records,
+            self.rejected_records + other.rejected_records,
+            self.borrowed_times + other.borrowed_times,
+            self.formats | other.formats,
+            _grouped([*self.rejections, *other.rejections]),
+            self.unusable_values + other.unusable_values,
+            self.found_fields | other.found_fields,
+        )
+
+
+def _grouped(rejections: list[Rejection]) -> tuple[Rejection, ...]:
+    counts: Counter[str] = Counter()
+    lines: dict[str, int] = {}
+    for rejection in rejections:
+        counts[rejection.reason] += rejection.count
+        lines[rejection.reason] = min(rejection.first_line, lines.get(rejection.reason, rejection.first_line))
+    return tuple(Rejection(reason, count, lines[reason]) for reason, count in counts.most_common(20))
+
+
+@dataclass(frozen=True)
+class LoadSummary:
+    load_id: int | None = None
+    """None when there was nothing new."""
+    files: tuple[FileSummary, ...] = ()
+    """Those that gave new records."""
+    unchanged_files: int = 0
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def records(self) -> int:
+        return sum(file.records for file in self.files)
+
+    @property
+    def call_records(self) -> int:
+        return sum(file.call_records for file in self.files)
+
+    @property
+    def event_records(self) -> int:
+        return sum(file.event_records for file in self.files)
+
+    @property
+    def ignored_records(self) -> int:
+        return sum(file.ignored_records for file in self.files)
+
+    @property
+    def rejected_records(self) -> int:
+        return sum(file.rejected_records for file in self.files)

@@ -1,0 +1,155 @@
+"""The work of one worker: splits in, Parquet parts out. It needs nothing but its task and the folder."""
+
+import gc
+import itertools
+import multiprocessing
+import sys
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from llmtel.errors import LlmtelError
+from llmtel.ingest.decoding.split import MovedOn, Split, light, loaded
+from llmtel.ingest.load.summary import FileSummary
+from llmtel.ingest.records.limits import SPLIT_BYTES, SPLIT_RECORDS
+from llmtel.ingest.rows.reader import read_split
+from llmtel.ingest.rows.row_types import cleaned, to_table
+from llmtel.processes import spawn_pool
+from llmtel.settings.resources import Resources
+from llmtel.store.admission import Admission
+from llmtel.store.loads import write_part
+from llmtel.store.schema import LOADED
+
+Tally = dict[str, FileSummary]
+"""By file id."""
+
+
+@dataclass(frozen=True)
+class Task:
+    splits: tuple[Split, ...]
+    number: int
+    load_id: int
+    folder: Path
+    admission: Admission
+
+
+MapTasks = Callable[[Callable[[Task], Tally], Iterator[Task]], Iterable[Tally]]
+"""Like `map`, in any order. Tasks hold their data, so it should draw no more of them than it can run."""
+
+_SMALL_LOAD_TASKS = 2
+_MAX_WORKERS = 16  # About as many as one process can feed.
+_BYTES_PER_PROCESS = 350e6
+
+
+def write_parts(task: Task) -> Tally:
+    """Running a task again writes the same parts again."""
+    tally: Tally = {}
+    batches: dict[str, list[pa.Table]] = defaultdict(list)
+    for split in map(loaded, task.splits):
+        for rows in read_split(split):
+            add(tally, {split.file_id: FileSummary.of(split.source_file, rows)})
+            for name in ("calls", "events", "rejects"):
+                if batch := getattr(rows, name):
+                    batches[name].append(
+                        to_table(batch, LOADED[name], task.load_id, split.file_id, split.source_file)
+                    )
+    for name, tables in batches.items():
+        table = cleaned(pa.concat_tables(tables))
+        admitted = table if name == "rejects" else task.admission.apply(name, table)
+        if len(admitted) < len(table):
+            left_out = Counter(table["file_id"].to_pylist()) - Counter(admitted["file_id"].to_pylist())
+            for file_id, count in left_out.items():
+                tally[file_id] = tally[file_id].ignoring(name, count)
+        if len(admitted):
+            write_part(admitted, task.folder / name / f"{task.number:06d}.parquet")
+    return tally
+
+
+def add(total: Tally, more: Tally) -> None:
+    for file_id, summary in more.items():
+        total[file_id] = total[file_id] + summary if file_id in total else summary
+
+
+def packed(splits: Iterable[Split]) -> Iterator[tuple[Split, ...]]:
+    """Small splits together, so that a folder of small files does not become as many small parts."""
+    pack: list[Split] = []
+    fullness = 0.0
+    for split in splits:
+        pack.append(split)
+        records = len(split.lines) + len(split.rejects)
+        fullness += max((len(split.data) + len(split.before)) / SPLIT_BYTES, records / SPLIT_RECORDS)
+        if fullness >= 0.6:
+            yield tuple(pack)
+            pack, fullness = [], 0.0
+    if pack:
+        yield tuple(pack)
+
+
+def affordable_workers(resources: Resources) -> int:
+    """The process that feeds the workers takes a share of the memory too."""
+    processes = int(resources.memory_bytes / _BYTES_PER_PROCESS)
+    return max(1, min(resources.threads, processes - 1, _MAX_WORKERS))
+
+
+def on_cores(workers: int) -> MapTasks:
+    def map_tasks(work: Callable[[Task], Tally], tasks: Iterator[Task]) -> Iterator[Tally]:
+        first = deque(itertools.islice(tasks, _SMALL_LOAD_TASKS + 1))
+        # Starting workers takes longer than a small load does.
+        is_small = len(first) <= _SMALL_LOAD_TASKS
+        every = itertools.chain((first.popleft() for _ in range(len(first))), tasks)
+        return map(work, every) if is_small or workers == 1 else _in_pool(work, every, workers)
+
+    return map_tasks
+
+
+class _NoPandas:
+    """Arrow imports pandas where it can, only to check the type of a list. That takes half a second."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _in_worker(work: Callable[[Task], Tally], task: Task) -> Tally:
+    """Readers make no cycles but through exceptions, so a worker collects garbage only between tasks."""
+    if multiprocessing.parent_process() and gc.isenabled():
+        sys.meta_path.insert(0, _NoPandas)
+        gc.disable()
+    try:
+        return work(task)
+    finally:
+        gc.collect(0)
+
+
+def _in_pool(work: Callable[[Task], Tally], tasks: Iterator[Task], workers: int) -> Iterator[Tally]:
+    pool = spawn_pool(workers)
+    running: deque[tuple[Task, Future[Tally]]] = deque()
+
+    def finish() -> Tally:
+        task, future = running.popleft()
+        try:
+            return future.result()
+        except MovedOn:
+            return pool.submit(_in_worker, work, task).result()
+
+    try:
+        for task in tasks:
+            running.append(
+                (task, pool.submit(_in_worker, work, replace(task, splits=tuple(map(light, task.splits)))))
+            )
+            if len(running) > workers + 1:
+                yield finish()
+        while running:
+            yield finish()
+    except BrokenExecutor:
+        raise LlmtelError(
+            "A process that was reading logs died, and nothing was loaded. If memory ran out, lower "
+            "resources.threads. A script of your own has to call llmtel under `if __name__ == '__main__':`."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)

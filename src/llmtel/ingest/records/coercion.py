@@ -1,0 +1,210 @@
+"""The slow way in, for JSON that a strict parser refuses and values that are not of their field's type.
+
+What can be read in only one way is converted. Anything else becomes unknown and is counted, and a number
+that could be read in two ways rejects its record.
+"""
+
+import ast
+import json
+import math
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec import inspect as types
+
+from llmtel.ingest.records.limits import MAX_NESTING
+from llmtel.ingest.records.schema import Unreadable
+
+_T = TypeVar("_T")
+
+TOO_DEEP = f"The record is nested more than {MAX_NESTING} levels deep."
+NOT_UTF8 = "The text is not UTF-8. Save it as UTF-8, or set the encoding on its source."
+NULL_WORDS = frozenset(
+    {"", "none", "null", "nil", "nan", "n/a", "#n/a", "na", "<na>", "undefined", "-", "\\n"}
+)
+
+_TRUTHS = {"true": True, "t": True, "yes": True, "y": True, "1": True, "1.0": True}
+_TRUTHS |= {"false": False, "f": False, "no": False, "n": False, "0": False, "0.0": False}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_PLAIN_NUMBER = re.compile(r"[0-9]+")
+_TWO_WAYS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_NUMBERS = {
+    mark: re.compile(
+        rf"[+-]?([0-9]*|[1-9][0-9]{{0,2}}([{other} '\xa0\u202f][0-9]{{3}})+)([{mark}][0-9]*)?(e[+-]?[0-9]+)?"
+    )
+    for mark, other in ((".", ","), (",", "."))
+}
+_MAX_REPR_CHARS = 1_000_000
+
+
+def parse_json(data: bytes | str) -> Any:
+    """Also reads what Python's own `json` writes: NaN, and halves of surrogate pairs."""
+    try:
+        return msgspec.json.decode(data)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        return _mended(json.loads(data if isinstance(data, str) else data.decode(), strict=False), 0)
+    except UnicodeDecodeError:
+        raise Unreadable(NOT_UTF8) from None
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"This is not valid JSON, from character {error.pos + 1}.") from None
+    except RecursionError:
+        raise Unreadable(TOO_DEEP) from None
+    except ValueError:
+        raise Unreadable("A number has thousands of digits.") from None
+
+
+def parse_object(text: str) -> Any:
+    """JSON, or Python's repr of the same; None when it is neither."""
+    try:
+        return parse_json(text)
+    except Unreadable:
+        if len(text) > _MAX_REPR_CHARS or not text.startswith(("{'", "[{'")):
+            return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _mended(ast.literal_eval(text), 0)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return None
+
+
+def _mended(value: Any, depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise RecursionError
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {_mended(str(key), 0): _mended(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_mended(item, depth + 1) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int) else None
+
+
+@cache
+def _decoder(shape: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(shape)
+
+
+class Lenient:
+    """Converts the values of one file. `decimal` is its decimal mark, "?" when that is in doubt."""
+
+    def __init__(self, decimal: str | None = None) -> None:
+        self.decimal = decimal
+        self.unusable: Counter[str] = Counter()
+
+    def convert(self, value: Any, shape: type[_T]) -> _T:
+        decoder = _decoder(cast(Any, shape))
+        # By way of JSON, since only the decoder can fill a `Raw`.
+        shaped: _T
+        try:
+            shaped = decoder.decode(msgspec.json.encode(value))
+        except msgspec.ValidationError:
+            fitted = _fitter_of(cast(Any, shape))(self, value, "record")
+            shaped = decoder.decode(msgspec.json.encode(fitted))
+        return shaped
+
+    def decode(self, text: str | bytes, shape: type[_T]) -> _T | None:
+        """An object from its text; None when the text holds none."""
+        try:
+            shaped: _T = _decoder(cast(Any, shape)).decode(text)
+        except ValueError:
+            value = parse_object(text if isinstance(text, str) else text.decode(errors="replace"))
+            return self.convert(value, shape) if isinstance(value, dict) else None
+        return shaped
+
+    def number(self, text: str, name: str, *, is_whole: bool = False) -> float | None:
+        if _PLAIN_NUMBER.fullmatch(text):
+            return float(text)
+        text = text.strip().lower()
+        marks = self.decimal if self.decimal and self.decimal in _NUMBERS else ".,"
+        if len(marks) == 2 and _TWO_WAYS.fullmatch(text):
+            if is_whole and (self.decimal or not text.endswith(".000")):
+                return float(text[:-4] + text[-3:])
+            if self.decimal or "," in text:
+                raise Unreadable(
+                    f"The mark in {name} could set off decimals or thousands. "
+                    'Set decimal = "." or "," on its source.'
+                )
+        for mark in marks:
+            if _NUMBERS[mark].fullmatch(text):
+                try:
+                    return float(re.sub(rf"[^0-9e+{mark}-]", "", text).replace(",", "."))
+                except ValueError:
+                    return None
+        return None
+
+
+_Fitter = Callable[[Lenient, Any, str], Any]
+
+
+@cache
+def _fitter_of(shape: Any) -> _Fitter:
+    return _fitter(types.type_info(shape))
+
+
+def _fitter(kind: types.Type) -> _Fitter:
+    """A function that makes any value fit the type, or else gives None."""
+    if isinstance(kind, types.AnyType | types.RawType):
+        return lambda lenient, value, name: value
+    options = kind.types if isinstance(kind, types.UnionType) else (kind,)
+    by_type = {type(option): option for option in options}
+    struct, array = by_type.get(types.StructType), by_type.get(types.ListType)
+    fields = {f.name: _fitter(f.type) for f in struct.fields} if isinstance(struct, types.StructType) else {}
+    fit_item = _fitter(array.item_type) if isinstance(array, types.ListType) else None
+    holds_objects = bool(fields) or types.DictType in by_type
+
+    def fit(lenient: Lenient, value: Any, name: str) -> Any:
+        if isinstance(value, str) and types.StrType not in by_type:
+            if value.strip().lower() in NULL_WORDS:
+                return None
+            if holds_objects or fit_item:
+                value = parse_object(value) if value.startswith(("{", "[")) else value
+        if value is None:
+            return None
+        if isinstance(value, dict) and fields:
+            return {key: fields[key](lenient, item, key) for key, item in value.items() if key in fields}
+        if isinstance(value, dict) and holds_objects:
+            return value
+        if isinstance(value, list) and fit_item:
+            return [fitted for item in value if (fitted := fit_item(lenient, item, name)) is not None]
+        scalar = None if isinstance(value, dict | list) else _scalar(lenient, value, name, by_type)
+        if scalar is None:
+            if name == "timestamp":
+                raise Unreadable("The time is neither text nor a number.")
+            lenient.unusable[name] += 1
+        return scalar
+
+    return fit
+
+
+def _scalar(lenient: Lenient, value: str | float, name: str, by_type: dict[Any, Any]) -> Any:
+    if types.BoolType in by_type:
+        return _TRUTHS.get(str(value).strip().lower())
+    text, whole, real = by_type.get(types.StrType), by_type.get(types.IntType), by_type.get(types.FloatType)
+    if text and (isinstance(value, str) or not (whole or real)):
+        label = as_text(value)
+        return label if len(label) <= (text.max_length or len(label)) else None
+    bounds = real or whole
+    if bounds is None or isinstance(value, bool):
+        return None
+    number = lenient.number(value, name, is_whole=not real) if isinstance(value, str) else value
+    if number is None or not (-1e30 if bounds.ge is None else bounds.ge) <= number <= (bounds.le or 1e30):
+        return None
+    return number if real else int(number) if number == int(number) else None
+
+
+def as_text(value: Any) -> str:
+    """A label from any JSON value. 42.0 is "42": a table with gaps turns whole numbers into floats."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return msgspec.json.encode(value).decode()

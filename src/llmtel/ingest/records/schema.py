@@ -1,0 +1,216 @@
+"""The parts of a record that llmtel reads, as types that msgspec decodes without visiting the rest.
+
+A value that does not fit its type sends the record through `lenient`. What is large or varies in form
+stays `Raw` until it is needed.
+"""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Raw, Struct
+
+from llmtel.ingest.records.limits import MAX_COUNT, MAX_LABEL_CHARS, MAX_MILLISECONDS, MAX_VALUE
+
+Label = Annotated[str, Meta(max_length=MAX_LABEL_CHARS)]
+Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
+Milliseconds = Annotated[float, Meta(ge=0, le=MAX_MILLISECONDS)]
+Value = Annotated[float, Meta(ge=-MAX_VALUE, le=MAX_VALUE)]
+Status = Annotated[int, Meta(ge=0, le=999)]
+
+ABSENT = Raw()
+
+Record = dict[str, Any]
+"""A JSON object, or a row of a table by its column names. CSV cells are text, and empty ones are absent."""
+
+
+class Unreadable(Exception):
+    """A record that has to be rejected. The message is the reason, and quotes none of the record."""
+
+
+class TokenDetails(Struct, gc=False):
+    cached_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    reasoning_tokens: Count | None = None
+
+
+class Usage(Struct, gc=False):
+    prompt_tokens: Count | None = None
+    completion_tokens: Count | None = None
+    prompt_tokens_details: TokenDetails | None = None
+    completion_tokens_details: TokenDetails | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    input_tokens_details: TokenDetails | None = None
+    output_tokens_details: TokenDetails | None = None
+
+
+class TokenLogprob(Struct, gc=False):
+    logprob: float | None = None
+
+
+class Logprobs(Struct, gc=False):
+    content: list[TokenLogprob] | None = None
+    token_logprobs: list[float | None] | None = None
+
+
+class Part(Struct, gc=False):
+    type: str | None = None
+    text: str | None = None
+    refusal: str | None = None
+    logprobs: list[TokenLogprob] | None = None
+
+
+class Message(Struct, gc=False):
+    """A chat reply, a piece of one, or an output item of the Responses API."""
+
+    content: str | list[Part] | None = None
+    refusal: str | None = None
+    type: str | None = None
+
+
+class Choice(Struct, gc=False):
+    index: Count | None = None
+    delta: Message | None = None
+    message: Message | None = None
+    text: str | None = None
+    finish_reason: Label | None = None
+    logprobs: Logprobs | None = None
+    content_filter_results: Raw = ABSENT
+    content_filter_result: Raw = ABSENT
+
+
+class Incomplete(Struct, gc=False):
+    reason: Label | None = None
+
+
+class Reply(Struct, gc=False):
+    """What a whole body and a chunk of a stream have in common."""
+
+    id: Label | None = None
+    object: Label | None = None
+    created: float | str | None = None
+    model: Label | None = None
+    choices: list[Choice] | None = None
+    usage: Usage | None = None
+    service_tier: Label | None = None
+    prompt_filter_results: Raw = ABSENT
+    prompt_annotations: Raw = ABSENT
+    error: Any = None
+
+
+class Body(Reply, gc=False):
+    """A response body of any of the APIs."""
+
+    created_at: float | str | None = None
+    status: Label | Status | None = None
+    incomplete_details: Incomplete | None = None
+    output: list[Message] | str | None = None
+    content_filters: Raw = ABSENT
+    user: Label | None = None
+    safety_identifier: Label | None = None
+    conversation: Any = None
+    # The SDK's exceptions hold the error without its wrapper.
+    code: Any = None
+    message: Any = None
+    type: Any = None
+    innererror: Any = None
+
+
+class Chunk(Reply, gc=False):
+    """A chunk of a chat stream, or an event of a Responses stream."""
+
+    type: str | None = None
+    response: Body | None = None
+    delta: Any = None
+    code: Any = None
+    message: Any = None
+
+
+class Turn(Struct, gc=False):
+    role: str | None = None
+    content: Raw = ABSENT
+
+
+class SecurityContext(Struct, gc=False):
+    end_user_id: Label | None = None
+
+
+class Request(Struct, gc=False):
+    model: Label | None = None
+    stream: bool | None = None
+    messages: list[Turn] | None = None
+    input: Raw = ABSENT
+    prompt: Raw = ABSENT
+    user: Label | None = None
+    safety_identifier: Label | None = None
+    user_security_context: SecurityContext | None = None
+
+
+class Call(Body, gc=False):
+    """A call record. It extends `Body`, because a bare body is a call record too."""
+
+    timestamp: str | int | float | None = None
+    request: Request | str | None = None
+    response: Body | str | list[Chunk] | None = None
+    headers: dict[str, Any] | None = None
+    url: str | None = None
+    status_code: Status | None = None
+    latency_ms: Milliseconds | None = None
+    ttft_ms: Milliseconds | None = None
+    user_id: Label | None = None
+    session_id: Label | None = None
+    conversation_id: Label | None = None
+    interaction_id: Label | None = None
+    # For vendors' readers: the trace's id, which gives way to the application's own in any record of the call.
+    fallback_interaction_id: Label | None = None
+    feature: Label | None = None
+    tenant_id: Label | None = None
+    provider: Label | None = None
+    deployment: Label | None = None
+    region: Label | None = None
+    tags: dict[str, Any] | None = None
+    experiment: Label | None = None
+    variant: Label | None = None
+    experiments: dict[str, Any] | None = None
+    shadow: bool | None = None
+    user_prompt: str | None = None
+    prompt_tokens: Count | None = None
+    completion_tokens: Count | None = None
+    cached_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    reasoning_tokens: Count | None = None
+    finish_reason: Label | None = None
+    error_code: Label | None = None
+    error_type: Label | None = None
+    error_source: Label | None = None
+    response_id: Label | None = None
+    # Not `request_id`: in an application's log, that is shared by the retries of one request.
+    provider_request_id: Label | None = None
+    response_text: str | None = None
+    requested_model: Label | None = None
+    api: Label | None = None
+    stream: bool | None = None
+    batch: bool | None = None
+    cache_hit: bool | None = None
+    connection_error: bool | None = None
+    unfinished: bool | None = None
+
+
+class Event(Struct, gc=False):
+    event: Label | None = None
+    timestamp: str | int | float | None = None
+    event_id: Label | None = None
+    user_id: Label | None = None
+    session_id: Label | None = None
+    interaction_id: Label | None = None
+    feature: Label | None = None
+    document_id: Label | None = None
+    experiment: Label | None = None
+    variant: Label | None = None
+    name: Label | None = None
+    value: Value | None = None
+    text: str | None = None
+    duration_ms: Milliseconds | None = None
+    editor: Label | None = None
+    artifacts: Count | None = None
+    chars: Count | None = None
+    tags: dict[str, Any] | None = None

@@ -1,0 +1,107 @@
+"""A source's settings in the form that travels to workers, and how they reshape a team's records."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+import xxhash
+
+from llmtel.ingest.records.schema import Call, Event, Record
+
+READER_VERSION = 1
+"""Raise it when any reader would give other rows for the same bytes: files still present are read again."""
+
+
+class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
+    fields: dict[str, str] = {}
+    defaults: dict[str, Any] = {}
+    timezone: str = "UTC"
+    scales: dict[str, float] = {}
+    """Milliseconds per logged unit, by field."""
+    events: dict[str, str] = {}
+    date_order: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return xxhash.xxh3_64_hexdigest(msgspec.json.encode(self, order="sorted"))
+
+
+def _squashed(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+FIELDS = frozenset({*Call.__struct_fields__, *Event.__struct_fields__})
+_BY_SPELLING = {_squashed(name): name for name in FIELDS}
+_NESTED = ("request", "response", "headers", "usage", "error", "tags", "experiments")
+
+
+@lru_cache(maxsize=4096)
+def our_name(key: str) -> str | None:
+    """The field that a key spells, in any case or spacing. `Tags.team`, from a flat export, is one too."""
+    head, dot, rest = key.strip().partition(".")
+    name = _BY_SPELLING.get(_squashed(head))
+    if not dot:
+        return name
+    return f"{name}.{rest}" if name in _NESTED else None
+
+
+def respelt(record: Record) -> Record:
+    """The record under llmtel's spelling of its keys. A key that is spelt exactly wins."""
+    ours = {key: value for key, value in record.items() if key in FIELDS}
+    for key, value in record.items():
+        if key not in FIELDS and (name := our_name(key)):
+            put(ours, name, value, overwrite=False)
+    return ours
+
+
+def put(record: Record, name: str, value: Any, *, overwrite: bool) -> None:
+    head, dot, rest = name.partition(".")
+    if not dot:
+        if overwrite or record.get(name) in (None, ""):
+            record[name] = value
+        return
+    inner = _opened(record.get(head)) or {}
+    if isinstance(inner, dict):
+        record[head] = inner = dict(inner)
+        if head not in ("tags", "experiments"):
+            put(inner, rest, value, overwrite=overwrite)
+        elif overwrite or inner.get(rest) in (None, ""):
+            inner[rest] = value
+
+
+def value_at(value: Any, path: str) -> Any:
+    """Follow a dotted path through objects, lists and JSON text. A key may itself hold dots."""
+    value = _opened(value)
+    if isinstance(value, list):
+        step, dot, rest = path.partition(".")
+        if not re.fullmatch(r"-?[0-9]+", step) or not -len(value) <= int(step) < len(value):
+            return None
+        return value_at(value[int(step)], rest) if dot else value[int(step)]
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
+    step, _, rest = path.partition(".")
+    if step in value and (found := value_at(value[step], rest)) is not None:
+        return found
+    wanted = path.lower()
+    for key, inner in value.items():
+        spelt = key.strip().lower()
+        if spelt == wanted:
+            return inner
+        is_prefix = key != step and wanted.startswith(f"{spelt}.")
+        if is_prefix and (found := value_at(inner, path[len(spelt) + 1 :])) is not None:
+            return found
+    return None
+
+
+def _opened(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        try:
+            return msgspec.json.decode(value)
+        except msgspec.DecodeError:
+            return None
+    return value

@@ -1,0 +1,1 @@
+"""Records to rows: decides whether each record is a call or an event, and fills a row of the store from it."""

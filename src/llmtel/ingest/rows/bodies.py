@@ -1,0 +1,127 @@
+"""Whole response bodies: Chat Completions, legacy Completions, Embeddings and Responses."""
+
+from collections.abc import Sequence
+
+from llmtel.ingest.records.schema import Body, Choice, Logprobs, Message, Part, Reply, Usage
+from llmtel.ingest.rows.content_filter import read_raw_verdicts
+from llmtel.ingest.rows.errors import read_error
+from llmtel.ingest.rows.row_types import CallRow
+from llmtel.store.schema import text_hash
+
+APIS = {
+    "chat.completion": "chat",
+    "chat.completion.chunk": "chat",
+    "text_completion": "completions",
+    "list": "embeddings",
+    "response": "responses",
+}
+_RUNNING = ("queued", "in_progress")
+
+
+def read_body(row: CallRow, body: Body) -> None:
+    row.response_id = body.id
+    row.model = body.model
+    row.api = APIS.get(body.object or "")
+    if body.service_tier:
+        row.service_tier = body.service_tier
+    if user := body.user or body.safety_identifier:
+        row.user_id = user
+    if body.usage is not None:
+        read_usage(row, body.usage)
+    read_prompt_verdicts(row, body)
+    if body.choices:
+        _read_choices(row, body.choices)
+    elif body.object == "response" or isinstance(body.output, list):
+        _read_output(row, body)
+    if body.error is not None:
+        read_error(row, body.error)
+
+
+def read_usage(row: CallRow, usage: Usage) -> None:
+    """The prompt count includes the cached tokens, and the completion count the reasoning ones."""
+    row.prompt_tokens = usage.input_tokens if usage.prompt_tokens is None else usage.prompt_tokens
+    row.completion_tokens = (
+        usage.output_tokens if usage.completion_tokens is None else usage.completion_tokens
+    )
+    if details := usage.prompt_tokens_details or usage.input_tokens_details:
+        row.cached_tokens = details.cached_tokens
+        row.cache_write_tokens = details.cache_write_tokens
+    if details := usage.completion_tokens_details or usage.output_tokens_details:
+        row.reasoning_tokens = details.reasoning_tokens
+
+
+def read_prompt_verdicts(row: CallRow, reply: Reply) -> None:
+    if raw := reply.prompt_filter_results or reply.prompt_annotations:
+        read_raw_verdicts(row, raw, "prompt")
+
+
+def first_logprob(logprobs: Logprobs) -> float | None:
+    if logprobs.content:
+        return _possible(logprobs.content[0].logprob)
+    return _possible(logprobs.token_logprobs[0]) if logprobs.token_logprobs else None
+
+
+def set_choices(row: CallRow, texts: Sequence[str | None], reasons: Sequence[str | None]) -> None:
+    """One text and one finish reason per choice, in the order of their indexes."""
+    row.response_text, row.finish_reason = texts[0], reasons[0]
+    if len(texts) > 1:
+        row.other_finish_reasons = ",".join(filter(None, reasons[1:])) or None
+        others = [t for t, why in zip(texts[1:], reasons[1:], strict=True) if t and why != "content_filter"]
+        if others:
+            row.other_texts, row.other_hashes = others, [text_hash(text) for text in others]
+
+
+def text_of(row: CallRow, message: Message) -> str | None:
+    """Also notes a refusal."""
+    content = message.content
+    if message.refusal:
+        row.has_refusal = True
+    if not isinstance(content, list):
+        return content
+    if any(part.refusal for part in content):
+        row.has_refusal = True
+    return "".join(part.text for part in content if part.text)
+
+
+def _read_choices(row: CallRow, choices: list[Choice]) -> None:
+    if len(choices) > 1:
+        choices = sorted(choices, key=lambda choice: choice.index or 0)
+    row.has_refusal = False
+    texts, reasons = [], []
+    for choice in choices:
+        message = choice.message or choice.delta
+        texts.append(text_of(row, message) if message is not None else choice.text)
+        reasons.append(choice.finish_reason)
+        if raw := choice.content_filter_results or choice.content_filter_result:
+            read_raw_verdicts(row, raw, "response", choice.index or 0)
+    set_choices(row, texts, reasons)
+    if choices[0].logprobs:
+        row.first_token_logprob = first_logprob(choices[0].logprobs)
+    if row.api is None:
+        row.api = "chat" if choices[0].text is None else "completions"
+
+
+def _read_output(row: CallRow, body: Body) -> None:
+    row.api = "responses"
+    row.has_refusal = False
+    items = body.output if isinstance(body.output, list) else []
+    messages = [item for item in items if item.type in ("message", None)]
+    row.response_text = "".join(text_of(row, message) or "" for message in messages)
+    parts: list[Part] = next((m.content for m in messages if isinstance(m.content, list)), [])
+    if parts and parts[0].logprobs:
+        row.first_token_logprob = _possible(parts[0].logprobs[0].logprob)
+    status = body.status if isinstance(body.status, str) else None
+    if status not in _RUNNING:
+        row.finish_reason = (body.incomplete_details and body.incomplete_details.reason) or status
+    row.is_unfinished = row.finish_reason in ("cancelled", "incomplete") or status in _RUNNING
+    row.has_error = row.has_error or status == "failed"
+    if body.content_filters:
+        read_raw_verdicts(row, body.content_filters, "response", 0)
+    conversation = body.conversation.get("id") if isinstance(body.conversation, dict) else None
+    if isinstance(conversation, str) and not row.conversation_id:
+        row.conversation_id = conversation[:200]
+
+
+def _possible(logprob: float | None) -> float | None:
+    """Rounding can put a certain token a hair above zero."""
+    return min(logprob, 0.0) if logprob is not None and -1e6 <= logprob <= 1e-3 else None

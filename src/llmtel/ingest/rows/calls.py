@@ -1,0 +1,250 @@
+"""A call record into a row. The record's own fields override what its request and response say."""
+
+import re
+from contextlib import suppress
+from datetime import tzinfo
+from functools import lru_cache
+
+import msgspec
+
+from llmtel.ingest.records.coercion import NULL_WORDS, Lenient, parse_object
+from llmtel.ingest.records.schema import Body, Call, Chunk, Part, Request, Turn, Unreadable
+from llmtel.ingest.records.times import parse_time
+from llmtel.ingest.rows.bodies import read_body, read_usage
+from llmtel.ingest.rows.errors import read_code, read_error
+from llmtel.ingest.rows.labels import pairs, real_id
+from llmtel.ingest.rows.row_types import CallRow, Pairs
+from llmtel.ingest.rows.streams import is_sse, parse_sse, read_stream
+from llmtel.ingest.rows.transport import read_headers, read_url, server_date
+from llmtel.store.schema import text_hash
+
+_Time = float | str | None
+
+_CONTENT = msgspec.json.Decoder(str | list[Part] | None)
+_INPUT = msgspec.json.Decoder(str | list[Turn | str] | None)
+_RESPONSE_IDS = ("chatcmpl-", "cmpl-", "resp_")
+_FAILED = ("error", "failed", "failure", "timeout")
+_PROVIDERS = {
+    "azure_openai": "azure",
+    "azure-openai": "azure",
+    "azure openai": "azure",
+    "azureopenai": "azure",
+}
+_HEAD_OF_CUT_BODY = re.compile(r'"(id|model)": ?"([\w.:/-]{1,200})"')
+
+
+def read_call(call: Call, lenient: Lenient, zone: tzinfo, date_order: str | None) -> CallRow:
+    # Setting a field of a row costs ten times a test, so the code here and below sets only what it has.
+    row = CallRow(
+        is_batch=call.batch,
+        feature=call.feature,
+        tenant_id=call.tenant_id,
+        session_id=call.session_id,
+        conversation_id=call.conversation_id,
+        interaction_id=call.interaction_id,
+        is_shadow=call.shadow,
+        is_cache_hit=call.cache_hit,
+        status_code=call.status_code or None,
+        error_source=call.error_source,
+        ttft_ms=call.ttft_ms,
+    )
+    if row.status_code is None and call.status and re.fullmatch(r"[1-5][0-9][0-9]", str(call.status)):
+        row.status_code = int(call.status)
+    created = _read_response(row, call, lenient) or call.created or call.created_at
+    if call.error is not None and call.response is not None:
+        read_error(row, call.error)
+    if call.error_code or call.error_type:
+        _read_error_fields(row, call)
+    _read_request(row, call, lenient)
+    if call.headers:
+        read_headers(row, call.headers)
+    if call.url:
+        read_url(row, call.url)
+    _read_context(row, call)
+    _read_flat_facts(row, call)
+    # Wrappers write zeros for the usage that they lack. Only an answer from a cache really uses none.
+    if row.prompt_tokens == 0 and not row.completion_tokens and not row.is_cache_hit:
+        row.prompt_tokens = row.completion_tokens = row.cached_tokens = row.reasoning_tokens = None
+
+    if (time := created if call.timestamp is None or call.timestamp == "" else call.timestamp) is not None:
+        row.time = parse_time(time, zone, date_order)
+    elif call.headers:
+        with suppress(Unreadable):
+            row.time = parse_time(server_date(call.headers))
+    if text := row.prompt_text:
+        row.prompt_hash, row.prompt_chars = text_hash(text), len(text)
+    else:
+        row.prompt_text = None
+    if text := row.response_text:
+        row.response_hash, row.response_chars = text_hash(text), len(text)
+    else:
+        row.response_text = None
+    return row
+
+
+def _read_response(row: CallRow, call: Call, lenient: Lenient) -> _Time:
+    response = call.response
+    if response is None:
+        read_body(row, call)
+        # In a wrapper, `id` is the wrapper's own, such as a row number.
+        if not (call.object or call.choices or (call.id or "").startswith(_RESPONSE_IDS)):
+            row.response_id = None
+        return None
+    if isinstance(response, str):
+        created = _read_response_text(row, response.lstrip(), lenient)
+    elif isinstance(response, list):
+        created = read_stream(row, response, False)
+    else:
+        created = _read_response_body(row, response)
+    if call.usage:
+        read_usage(row, call.usage)
+    return created
+
+
+def _read_response_body(row: CallRow, body: Body) -> _Time:
+    read_body(row, body)
+    if body.message and (body.code or body.type) and not (body.object or body.choices or body.usage):
+        read_error(row, {key: getattr(body, key) for key in ("code", "type", "message", "innererror")})
+    return body.created or body.created_at
+
+
+def _read_response_text(row: CallRow, text: str, lenient: Lenient) -> _Time:
+    if not text.startswith(("{", "[")) and is_sse(text):
+        return read_stream(row, *parse_sse(text, lenient))
+    if text.startswith("{") and (body := lenient.decode(text, Body)):
+        return _read_response_body(row, body)
+    if text.startswith("[") and isinstance(chunks := parse_object(text), list):
+        return read_stream(row, lenient.convert(chunks, list[Chunk]), False)
+    if (row.status_code or 0) >= 400 or text.startswith("Error code: "):
+        read_error(row, text)
+    elif text.startswith("{"):
+        whole_chunks, is_done = parse_sse(text, lenient)
+        if whole_chunks:
+            return read_stream(row, whole_chunks, is_done)
+        # A gateway cut the body short. The call stands, with its usage unknown.
+        head = dict(reversed(_HEAD_OF_CUT_BODY.findall(text, 0, 2000)))
+        row.model = head.get("model")
+        row.response_id = head["id"] if head.get("id", "").startswith(_RESPONSE_IDS) else None
+        lenient.unusable["response"] += 1
+    else:
+        row.response_text = text
+    return None
+
+
+def _read_error_fields(row: CallRow, call: Call) -> None:
+    code, kind = (
+        None if text is None or text.strip().lower() in NULL_WORDS or text in ("0", "200") else text
+        for text in (call.error_code, call.error_type)
+    )
+    if code or kind:
+        read_code(row, code, kind)
+
+
+def _read_request(row: CallRow, call: Call, lenient: Lenient) -> None:
+    request = call.request
+    if isinstance(request, str):
+        if not request.lstrip().startswith("{"):
+            row.prompt_text = request
+        request = lenient.decode(request, Request)
+    if call.stream is not None:
+        row.is_stream = call.stream
+    elif row.is_stream is None:
+        row.is_stream = request.stream if request else None
+        # With a first-token time, a whole body may have been put together from a stream.
+        if row.is_stream is None and row.api and not call.ttft_ms:
+            row.is_stream = False
+    if request is None:
+        return
+    row.requested_model = request.model
+    context = request.user_security_context
+    if user := request.user or request.safety_identifier or (context.end_user_id if context else None):
+        row.user_id = user
+    if not row.api:
+        row.api = "chat" if request.messages else "completions" if request.prompt else None
+    if not call.user_prompt and row.api != "embeddings":
+        try:
+            row.prompt_text = _last_user_text(request)
+        except ValueError:
+            row.prompt_text = None  # A prompt of token numbers, say.
+
+
+def _last_user_text(request: Request) -> str | None:
+    raw = request.input or request.prompt
+    turns = request.messages or (_INPUT.decode(raw) if raw else None)
+    if turns is None or isinstance(turns, str):
+        return turns
+    for turn in reversed(turns):
+        if isinstance(turn, str):
+            return turn
+        if turn.role == "user" and turn.content:
+            content = _CONTENT.decode(turn.content)
+            return "\n".join(p.text for p in content if p.text) if isinstance(content, list) else content
+    return None
+
+
+def _read_context(row: CallRow, call: Call) -> None:
+    """Who made the call, where, and for which experiment."""
+    row.user_id = call.user_id or row.user_id or call.user
+    if call.fallback_interaction_id and not call.interaction_id:
+        row.interaction_id, row.is_interaction_from_trace = real_id(call.fallback_interaction_id), True
+    if call.region:
+        row.region = call.region
+    if call.requested_model:
+        row.requested_model = call.requested_model
+    if call.provider:
+        provider = call.provider.lower()
+        row.provider = _PROVIDERS.get(provider, provider)
+    elif row.is_filter_checked is not None:
+        row.provider = "azure"
+    # Azure's clients name the deployment where OpenAI's name the model.
+    named = row.requested_model if row.provider == "azure" else None
+    row.deployment = call.deployment or row.deployment or named
+    if call.tags:
+        row.tags = pairs(call.tags)
+    if call.experiments:
+        arm = {call.experiment: call.variant} if call.experiment and call.variant else {}
+        row.experiments = pairs(call.experiments | arm)
+    elif call.experiment and call.variant:
+        row.experiments = _one_arm(call.experiment, call.variant)
+
+
+@lru_cache(maxsize=1024)
+def _one_arm(experiment: str, variant: str) -> Pairs | None:
+    return pairs({experiment: variant})
+
+
+def _read_flat_facts(row: CallRow, call: Call) -> None:
+    """The fields of logs that keep no bodies. Written out, because a loop over names is slower."""
+    row.response_id = (call.response_id and real_id(call.response_id)) or real_id(row.response_id)
+    if call.provider_request_id:
+        row.request_id = real_id(call.provider_request_id) or row.request_id
+    if call.model:
+        row.model = call.model
+    if call.api:
+        row.api = call.api
+    if call.service_tier:
+        row.service_tier = call.service_tier
+    if call.finish_reason:
+        row.finish_reason = call.finish_reason
+    if call.user_prompt:
+        row.prompt_text = call.user_prompt
+    if call.response_text:
+        row.response_text = call.response_text
+    if call.latency_ms is not None:
+        row.latency_ms = call.latency_ms
+    if call.prompt_tokens is not None:
+        row.prompt_tokens = call.prompt_tokens
+    if call.completion_tokens is not None:
+        row.completion_tokens = call.completion_tokens
+    if call.cached_tokens is not None:
+        row.cached_tokens = call.cached_tokens
+    if call.cache_write_tokens is not None:
+        row.cache_write_tokens = call.cache_write_tokens
+    if call.reasoning_tokens is not None:
+        row.reasoning_tokens = call.reasoning_tokens
+    if call.unfinished is not None:
+        row.is_unfinished = call.unfinished
+    if call.connection_error:
+        row.is_connection_error = row.has_error = True
+    if (row.status_code or 0) >= 400 or (call.status and str(call.status).lower() in _FAILED):
+        row.has_error = True

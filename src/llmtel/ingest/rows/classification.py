@@ -1,0 +1,128 @@
+"""Tells calls, events and other records apart by what they hold."""
+
+from typing import Any
+
+import msgspec
+
+from llmtel.ingest.records.schema import Body, Call, Record, Request
+from llmtel.ingest.records.source_options import our_name
+from llmtel.ingest.rows.bodies import APIS
+from llmtel.ingest.rows.streams import is_sse
+
+# One of these makes a record a call, even beside the `event` key that structured loggers put on every line.
+_SURE_SIGNS = frozenset({"request", "response", "choices", "usage", "prompt_tokens", "completion_tokens"})
+_SIGNS = ("response_id", "response_text", "finish_reason", "user_prompt", "provider_request_id")
+_TIMED_SIGNS = ("status_code", "error_code", "latency_ms", "ttft_ms")
+_CONTEXT = frozenset({*_TIMED_SIGNS, "error", "user_id", "interaction_id", "feature", "deployment"})
+_ERROR_KEYS = {"message", "type", "param", "code", "status", "details", "innererror", "inner_error"}
+_WHOLE_BODIES = ("chat.completion", "response")
+_MAX_LEARNT_KEYS = 100
+
+
+def is_event(record: Record) -> bool:
+    if record.get("event") is None:
+        return False
+    return _SURE_SIGNS.isdisjoint(record) or not _is_surely_call(record)
+
+
+def is_call(record: Record, *, is_mostly_other: bool = False) -> bool:
+    if _is_surely_call(record) or record.get("object") in _WHOLE_BODIES:
+        return True
+    if any(record.get(key) for key in _SIGNS):
+        return True
+    # Reports and settings name models too, among many keys of their own.
+    if record.get("model") and not (is_mostly_other and _CONTEXT.isdisjoint(record)):
+        return True
+    if record.get("timestamp") and any(record.get(key) is not None for key in _TIMED_SIGNS):
+        return True
+    # Any program's log has lines with an `error`, so text counts only in the form that the SDK prints.
+    return any(
+        isinstance(value, str) and "Error code: " in value[:200]
+        for value in (record.get("error"), record.get("response"))
+    ) or is_bare_error(record.get("error"), is_wrapped=True)
+
+
+def is_bare_error(value: Any, *, is_wrapped: bool = False) -> bool:
+    if not isinstance(value, dict):
+        return False
+    if is_wrapped:
+        return "code" in value or {"message", "type"} <= value.keys()
+    return {"code", "message"} <= value.keys() <= _ERROR_KEYS
+
+
+def is_other_object(record: Record) -> bool:
+    """An object of the API that is no model's answer, such as a file, a batch job or a list of models."""
+    kind = record.get("object")
+    if not isinstance(kind, str) or _is_surely_call(record):
+        return False
+    return (kind == "list" and not record.get("model")) or (kind not in APIS and "id" in record)
+
+
+def _is_surely_call(record: Record) -> bool:
+    for key in _SURE_SIGNS.intersection(record):
+        value = record[key]
+        if key in ("request", "response") and isinstance(value, str):
+            if value.lstrip().startswith(("{", "[")) or is_sse(value):
+                return True
+        elif value is not None:
+            return True
+    return False
+
+
+class Shortcut:
+    """Decodes a line straight into a `Call`, where it is plainly one.
+
+    It allows only the keys of calls that went the long way before, so another format's records never pass.
+    """
+
+    def __init__(self) -> None:
+        self._ignored: set[str] = set()
+        self._decoder = self._make_decoder()
+
+    def learn(self, call: Record) -> bool:
+        """Allow this record's keys, and say whether records like it can take the shortcut."""
+        new = call.keys() - Call.__struct_fields__ - self._ignored
+        # Those in another spelling need the long way, and these two can change what a record is.
+        if any(
+            key in ("event", "custom_id") or (our_name(key) or "").partition(".")[0] in _CALL for key in new
+        ):
+            return False
+        if len(self._ignored) + len(new) > _MAX_LEARNT_KEYS or not all(map(_is_plain_key, new)):
+            return False
+        if new:
+            self._ignored |= new
+            self._decoder = self._make_decoder()
+        return True
+
+    def decode(self, data: bytes) -> Call | None:
+        try:
+            call: Call = self._decoder.decode(data)
+        except ValueError:
+            return None
+        if call.object in _WHOLE_BODIES:
+            return call
+        if call.object is not None:
+            return call if call.usage and call.object in ("list", "text_completion") else None
+        if isinstance(call.type, str) and call.type.startswith(("response.", "error")):
+            return None
+        if type(call.request) is Request or isinstance(call.response, (Body, list)):
+            return call
+        is_stream = isinstance(call.response, str) and is_sse(call.response)
+        return (
+            call if is_stream or call.prompt_tokens is not None or (call.model and call.status_code) else None
+        )
+
+    def _make_decoder(self) -> "msgspec.json.Decoder[Any]":
+        names = {f"ignored_{number}": key for number, key in enumerate(self._ignored)}
+        fields = [(name, msgspec.Raw, msgspec.Raw()) for name in names]
+        shape = msgspec.defstruct(
+            "PlainCall", fields, bases=(Call,), rename=names, forbid_unknown_fields=True, gc=False
+        )
+        return msgspec.json.Decoder(shape)
+
+
+_CALL = frozenset(Call.__struct_fields__)
+
+
+def _is_plain_key(key: str) -> bool:
+    return key.isprintable() and '"' not in key and "\\" not in key and not key.startswith("ignored_")

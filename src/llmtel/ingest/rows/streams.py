@@ -1,0 +1,128 @@
+"""Streams of chat chunks or Responses events, as server-sent text or as a list."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import msgspec
+
+from llmtel.ingest.records.coercion import Lenient
+from llmtel.ingest.records.schema import ABSENT, Chunk
+from llmtel.ingest.rows.bodies import (
+    APIS,
+    first_logprob,
+    read_body,
+    read_prompt_verdicts,
+    read_usage,
+    set_choices,
+    text_of,
+)
+from llmtel.ingest.rows.content_filter import read_raw_verdicts
+from llmtel.ingest.rows.errors import read_error
+from llmtel.ingest.rows.row_types import CallRow
+
+TERMINAL_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+
+_CHUNKS = msgspec.json.Decoder(Chunk)
+_SSE = re.compile(r"(?:^|\n)(?:data: ?[{\[]|event: ?(?:response\.|error))")
+_DATA = re.compile(r"^(?:data: ?)?(\{.*)", re.MULTILINE)
+
+
+def is_sse(text: str) -> bool:
+    return text.startswith("data: {") or _SSE.search(text, 0, 2000) is not None
+
+
+def parse_sse(text: str, lenient: Lenient) -> tuple[list[Chunk], bool]:
+    """The chunks that are whole, and whether the server said that the stream was done."""
+    is_done = text[-20:].rstrip().endswith("[DONE]")
+    if text.startswith("data: "):
+        # No JSON text holds a bare line break, so this cannot touch what a chunk says.
+        data = text.encode()
+        lines = data[6 : data.rfind(b"data:") if is_done else None].replace(b"\ndata: ", b"\n")
+    else:
+        lines = "\n".join(_DATA.findall(text)).encode()
+    try:
+        return _CHUNKS.decode_lines(lines), is_done
+    except ValueError:
+        return [chunk for line in _DATA.findall(text) if (chunk := lenient.decode(line, Chunk))], is_done
+
+
+def read_stream(row: CallRow, chunks: Sequence[Chunk], is_done: bool) -> float | str | None:
+    """Fill the row, and return when the call was created."""
+    row.is_stream = True
+    if chunks and (chunks[0].type or "").startswith("response."):
+        return _read_events(row, chunks)
+    return _read_chunks(row, chunks, is_done)
+
+
+def _read_chunks(row: CallRow, chunks: Sequence[Chunk], is_done: bool) -> float | str | None:
+    created = None
+    texts: dict[int, list[str]] = defaultdict(list)
+    reasons: dict[int, str] = {}
+    for chunk in chunks:
+        # Azure's filter chunks have a blank id, model and time, but their verdicts and finish reasons count.
+        if not (created and row.model and row.response_id):
+            row.response_id = row.response_id or chunk.id
+            row.model = row.model or chunk.model
+            row.api = row.api or APIS.get(chunk.object or "")
+            created = created or chunk.created
+        if chunk.service_tier:
+            row.service_tier = chunk.service_tier
+        # Some servers send zeros until the real usage is known.
+        if (usage := chunk.usage) and (usage.prompt_tokens or usage.completion_tokens):
+            read_usage(row, usage)
+        if chunk.error is not None or chunk.type is not None:
+            _read_stream_error(row, chunk)
+        if chunk.prompt_filter_results is not ABSENT or chunk.prompt_annotations is not ABSENT:
+            read_prompt_verdicts(row, chunk)
+        for choice in chunk.choices or ():
+            index, delta = choice.index or 0, choice.delta
+            text = choice.text if delta is None else delta.content
+            if delta is not None and (delta.refusal is not None or type(text) is list):
+                text = text_of(row, delta)
+            texts[index].append(text if type(text) is str else "")
+            if choice.finish_reason and reasons.get(index) != "content_filter":
+                reasons[index] = choice.finish_reason
+            if choice.content_filter_results is not ABSENT or choice.content_filter_result is not ABSENT:
+                raw = choice.content_filter_results or choice.content_filter_result
+                read_raw_verdicts(row, raw, "response", index)
+            if choice.logprobs is not None and not index and row.first_token_logprob is None:
+                row.first_token_logprob = first_logprob(choice.logprobs)
+    if texts:
+        order = sorted(texts)
+        set_choices(row, ["".join(texts[index]) for index in order], [reasons.get(index) for index in order])
+        row.has_refusal = bool(row.has_refusal)
+    row.is_unfinished = not (is_done or row.has_error or (texts and len(reasons) == len(texts)))
+    return created
+
+
+def _read_events(row: CallRow, events: Sequence[Chunk]) -> float | str | None:
+    # The last event with a body has the usage and the tier that was served, however the stream ended.
+    body = next((event.response for event in reversed(events) if event.response), None)
+    if body:
+        read_body(row, body)
+    row.api = "responses"
+    is_ended = False
+    pieces = []
+    for event in events:
+        if event.type == "response.output_text.delta" and isinstance(event.delta, str):
+            pieces.append(event.delta)
+        elif event.type == "response.refusal.delta":
+            row.has_refusal = True
+        elif event.type in TERMINAL_EVENTS:
+            is_ended = True
+        else:
+            _read_stream_error(row, event)
+    row.response_text = row.response_text or "".join(pieces)
+    if not is_ended:
+        row.is_unfinished = not row.has_error
+        row.service_tier = None if row.service_tier == "auto" else row.service_tier
+    return body.created_at if body else None
+
+
+def _read_stream_error(row: CallRow, chunk: Chunk) -> None:
+    if chunk.error:
+        read_error(row, chunk.error)
+    elif chunk.type == "error":
+        row.has_error = True
+        read_error(row, {"code": chunk.code, "message": chunk.message})

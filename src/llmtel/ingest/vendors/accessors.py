@@ -1,0 +1,118 @@
+"""Values as exports leave them: objects as JSON text, numbers as text, nulls as "None", keys in any case.
+
+A value of the wrong kind reads as absent.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.records.times import parse_time
+
+_Item = TypeVar("_Item")
+
+_NULLS = ("", "None", "null")
+
+
+def first(record: Record, *keys: str) -> Any:
+    """The first of these keys' values that is present."""
+    for key in keys:
+        value = record.get(key)
+        if value is not None and value not in _NULLS:
+            return value
+    return None
+
+
+def text(record: Record, *keys: str) -> str:
+    value = first(record, *keys)
+    return value if isinstance(value, str) else ""
+
+
+def parsed(value: Any) -> Any:
+    """What JSON text stands for; any other value as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
+        try:
+            return msgspec.json.decode(value)
+        except (ValueError, RecursionError):
+            pass
+    return value
+
+
+def mapping(value: Any) -> Record:
+    value = parsed(value)
+    if isinstance(value, list) and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in value):
+        return {str(key): item for key, item in value}  # A map column of a Parquet file.
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any) -> list[Record]:
+    value = parsed(value)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def number(value: Any) -> float | None:
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return result if math.isfinite(result) and not isinstance(value, bool) else None
+
+
+def flag(value: Any) -> bool | None:
+    if isinstance(value, str | int):
+        return {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}.get(
+            str(value).lower()
+        )
+    return None
+
+
+def unless_zero(value: Any) -> Any:
+    """For the fields in which a product writes 0 for unknown."""
+    return None if number(value) == 0 else value
+
+
+def elapsed_ms(start: Any, end: Any) -> float | None:
+    if start is None or end is None:
+        return None
+    try:
+        elapsed = (parse_time(end) - parse_time(start)) / 1000
+    except Unreadable:
+        return None
+    return elapsed if elapsed > 0 else None
+
+
+def folded(record: Record) -> Record:
+    """With keys in lower case and without underscores: startTime, start_time and StartTime are one."""
+    return dict(zip(_folded_keys(tuple(record)), record.values(), strict=True))
+
+
+@lru_cache(maxsize=256)
+def _folded_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(str(key).strip().lower().replace("_", "") for key in keys)
+
+
+def unwrapped(record: Record, key: str) -> list[Any]:
+    """The items of a page or batch such as {"data": [...]}, else the record itself."""
+    items = record.get(key)
+    return items if isinstance(items, list) and items and isinstance(items[0], dict) else [record]
+
+
+def each(
+    items: Iterable[_Item], read: Callable[[_Item], Record | None]
+) -> Iterator[Record | Unreadable | None]:
+    """Reads the items of one record, so that a bad one does not take the others with it."""
+    for item in items:
+        try:
+            yield read(item)
+        except Unreadable as reason:
+            yield reason
+
+
+def as_object(item: Any) -> Record:
+    if not isinstance(item, dict):
+        raise Unreadable("An item of the batch is not a JSON object.")
+    return item
