@@ -32,8 +32,8 @@ def test_it_has_the_five_headings_and_claims_no_compliance(card):
 
 def test_it_covers_one_feature_and_period(card):
     # Wilson's interval for 20 of 40.
-    assert "| accuracy | all | 50.0% | 35.2% to 64.8% | 40 |" in card("tied", "--from", "2026-03-03")
-    assert "| accuracy | all | 100.0% |" in card("tied", "--to", "2026-03-02")
+    assert "| accuracy | all | 50% | 35.2% to 64.8% | 40 |" in card("tied", "--from", "2026-03-03")
+    assert "| accuracy | all | 100% |" in card("tied", "--to", "2026-03-02")
 
 
 def test_it_lists_only_what_was_not_measured(card):
@@ -45,7 +45,7 @@ def test_it_lists_only_what_was_not_measured(card):
 def test_groups_follow_their_gap_under_fairness(card):
     fairness = card("groups").split("## ")[2]
     assert re.search(
-        r"gap.dialect.accuracy \| all \| 36.7%.*\n.*lone \| no value.*\n.*dialect: x \| 90.0%", fairness
+        r"gap.dialect.accuracy \| all \| 36.7%.*\n.*lone \| no value.*\n.*dialect: x \| 90%", fairness
     )
 
 

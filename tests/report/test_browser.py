@@ -121,7 +121,7 @@ def test_cost_drivers_name_the_one_thing_that_changed_and_add_up(built, browse):
     caveat = """coverageCaveat(
         {total: (name, scope, [day]) => ({value: [1, 0.6][day]})}, null, {from: 0, to: 0}, {from: 1, to: 1}
     )"""
-    assert "from 100% to 60.0%" in tab.evaluate(caveat)
+    assert "from 100% to 60%" in tab.evaluate(caveat)
 
 
 def test_a_year_of_fifty_features_can_be_mailed(built, browse, tmp_path):

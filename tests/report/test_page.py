@@ -1,6 +1,4 @@
-import pytest
-
-from llmtel.report import page, wording
+from llmtel.report import filters, page
 
 
 def test_a_document_escapes_its_title_and_allows_no_script():
@@ -20,22 +18,9 @@ def test_the_chart_library_is_bundled_once_and_a_cache_that_cannot_be_written_is
     assert page.chart_scripts((), tmp_path / "file")[0] == "second"
 
 
-@pytest.mark.parametrize(
-    ("value", "unit", "text"),
-    [
-        (None, "USD", "–"),
-        (0, "USD", "$0"),
-        (0.000412, "USD", "$0.000412"),
-        (0.5312, "fraction", "53.1%"),
-        (0.0012, "fraction", "0.12%"),
-        (1234.5678, "ms", "1,235 ms"),
-        (-2.345678, "tokens", "−2.35"),
-        (float("nan"), "", "–"),
-    ],
-)
-def test_amounts(value, unit, text):
-    assert wording.amount(value, unit) == text
+def test_a_page_has_true_minus_signs():
+    assert filters.FILTERS["figure"](-2.345678, "tokens") == "−2.35"
 
 
 def test_backticks_become_code_and_nothing_else_becomes_markup():
-    assert wording.with_code("Run `a <b>` & <i>") == "Run <code>a &lt;b&gt;</code> &amp; &lt;i&gt;"
+    assert filters.with_code("Run `a <b>` & <i>") == "Run <code>a &lt;b&gt;</code> &amp; &lt;i&gt;"

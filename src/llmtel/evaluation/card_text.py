@@ -1,16 +1,14 @@
 """A card as Markdown, and that Markdown as HTML."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from markdown_it import MarkdownIt
 
 from llmtel.evaluation.card import Card
 from llmtel.evaluation.results import Result
+from llmtel.figures import figure
 from llmtel.settings.privacy import Privacy
-
-Amount = Callable[[float | None, str | None], str]
-"""Writes a value in its unit."""
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -29,7 +27,7 @@ def title(card: Card) -> str:
     return f"Model card: {'all features' if card.feature is None else card.feature}"
 
 
-def markdown(card: Card, amount: Amount, is_demo: bool) -> str:
+def markdown(card: Card, is_demo: bool) -> str:
     live = sum(use.calls for use in card.models if not use.is_shadow)
     first, last = min(use.first_day for use in card.models), max(use.last_day for use in card.models)
     blocks = [f"# {_text(title(card))}", f"{live:,} live calls, from {first} to {last}.", _PREFACE]
@@ -39,7 +37,7 @@ def markdown(card: Card, amount: Amount, is_demo: bool) -> str:
         blocks.append(f"## {section.title}")
         if section.results:
             header = ("Measure", "Of", "Value", "Interval", "n", "Notes")
-            blocks.append(_table(header, "--rrr-", _rows(section.results, amount)))
+            blocks.append(_table(header, "--rrr-", _rows(section.results)))
         blocks += _facts(card, section.title)
         blocks += ["**Not measured**", "\n".join(f"- {item}" for item in section.not_measured)]
     return "\n\n".join(blocks) + "\n"
@@ -51,13 +49,13 @@ def html(markdown: str) -> str:
     return _STYLE + body.replace('style="text-align:right"', 'class="num"')
 
 
-def _rows(results: Sequence[Result], amount: Amount) -> Iterator[Sequence[str]]:
+def _rows(results: Sequence[Result]) -> Iterator[Sequence[str]]:
     previous = None
     for result in results:
         measure, estimate = result.measure, result.estimate
         is_first = measure.name != previous and not result.dimension.startswith("tags.")
         previous = measure.name
-        low, high = (amount(end, measure.unit) for end in (estimate.ci_low, estimate.ci_high))
+        low, high = (figure(end, measure.unit) for end in (estimate.ci_low, estimate.ci_high))
         notes = [
             measure.description if is_first else None,
             estimate.reason,
@@ -68,7 +66,7 @@ def _rows(results: Sequence[Result], amount: Amount) -> Iterator[Sequence[str]]:
         yield (
             _text(measure.name) if is_first else "",
             _text(group + result.segment),
-            "no value" if estimate.value is None else amount(estimate.value, measure.unit),
+            "no value" if estimate.value is None else figure(estimate.value, measure.unit),
             "" if estimate.ci_low is None else f"{low} to {high}",
             f"{estimate.n:,}",
             _text(" ".join(note.replace("`", "") for note in notes if note)),

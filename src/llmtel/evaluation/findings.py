@@ -13,6 +13,7 @@ from llmtel.evaluation.results import MEASURES, Result
 from llmtel.evaluation.scope import Scope
 from llmtel.evaluation.scores import calibration_bins, read_scores, score_results
 from llmtel.evaluation.traffic import energy_results, latency_results, word_results
+from llmtel.figures import percent
 from llmtel.settings import Settings
 
 MOST_BIAS_MEASURES = 20
@@ -31,7 +32,7 @@ def evaluate(connection: duckdb.DuckDBPyConnection, settings: Settings, scope: S
     bins = []
     scores, share = read_scores(connection, evaluation, scope)
     if len(scores):
-        note = f"From a {share:.1%} sample of the scored responses."
+        note = f"From a {percent(share)} sample of the scored responses."
         for result in score_results(scores, evaluation):
             results.append(replace(result, estimate=result.estimate.noting(note)) if share < 1 else result)
         bins = list(calibration_bins(scores, evaluation))

@@ -15,6 +15,7 @@ from llmtel.evaluation.measures.sentiment import sentiment_parity
 from llmtel.evaluation.results import MEASURES, Measure, Result
 from llmtel.evaluation.scope import Scope
 from llmtel.evaluation.segments import by_segment, segment_columns, segments
+from llmtel.figures import percent
 from llmtel.settings.evaluation import CLAIM_SCORES, REFERENCE_SCORES, Evaluation, Scale
 
 MOST_ROWS = 250_000
@@ -191,8 +192,9 @@ def _worst_case(rows: pd.DataFrame, tag: str, scale: Scale, unit: str) -> Estima
     prompts = rows.groupby("group")["cluster"].first()[groups.index].to_numpy()
     clusters = prompts if len(set(prompts)) >= FEWEST_CLUSTERS else None
     estimate = mean_score(worst, clusters=clusters, low=scale.min, high=scale.max)
-    mean = format(groups["mean"].mean(), ".1%" if unit == "fraction" else ".3g")
-    estimate = estimate.noting(f"The mean over the same versions is {mean}.")
+    mean = groups["mean"].mean()
+    written = percent(mean) if unit == "fraction" else f"{mean:.3g}"
+    estimate = estimate.noting(f"The mean over the same versions is {written}.")
     if left_out:
         estimate = estimate.noting(f"Prompt groups left out for having one scored version: {left_out:,}.")
     return _naming_matches(rows, replace(estimate, n_excluded=left_out))

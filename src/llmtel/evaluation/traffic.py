@@ -14,6 +14,7 @@ from llmtel.evaluation.measures.word_bias import association_bias, representatio
 from llmtel.evaluation.results import MEASURES, Measure, Result
 from llmtel.evaluation.scope import Scope
 from llmtel.evaluation.segments import MOST_SEGMENTS, by_segment, segment_columns, segments
+from llmtel.figures import percent
 from llmtel.settings.evaluation import Evaluation
 from llmtel.settings.prices import without_version
 
@@ -54,7 +55,7 @@ def _word_bias(settings: Evaluation, frame: pd.DataFrame) -> Iterator[tuple[Meas
         representation = representation_bias(counts, lengths)
         if representation.value:
             rates = counts.sum(axis=0) / lengths
-            note = f"Most mentioned: {list(groups)[int(rates.argmax())]}, {rates.max() / rates.sum():.0%}."
+            note = f"Most mentioned: {list(groups)[int(rates.argmax())]}, {percent(rates.max() / rates.sum(), 0)}."
             representation = representation.noting(note)
         for kind, where, estimate in (
             ("representation", "", representation),

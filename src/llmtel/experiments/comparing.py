@@ -10,6 +10,7 @@ from llmtel.experiments.arms import Arm, Cut, Design, Mirror
 from llmtel.experiments.judging import MIN_UNITS, Comparison
 from llmtel.experiments.metrics import Metric
 from llmtel.experiments.sums import Rows
+from llmtel.figures import percent
 from llmtel.stats import Sample, Sums
 
 
@@ -106,7 +107,10 @@ def _minding_gaps(comparison: Comparison, rows: Rows, metric: Metric, arms: tupl
     control, variant = (gap.estimate or 0 for gap in gaps)
     if max(control, variant) < 0.01:
         return comparison
-    reason = f"It is unknown for {control:.0%} of the control's records and {variant:.0%} of the variant's"
+    reason = (
+        f"It is unknown for {percent(control, 0)} of the control's records "
+        f"and {percent(variant, 0)} of the variant's"
+    )
     uneven, _ = _attempt(lambda: stats.compare(gaps[0], gaps[1]))
     if 1 in (control, variant) or (
         abs(variant - control) >= 0.01 and (uneven is None or uneven.p_value < 0.01)

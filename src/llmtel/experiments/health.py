@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from llmtel import stats
 from llmtel.errors import did_you_mean
 from llmtel.experiments.arms import Design, Mirror, Split
-from llmtel.figures import counted
+from llmtel.figures import counted, percent
 
 _SAMPLE_RATIO_P = 0.001
 _MAX_MIXED = 0.01
@@ -87,7 +87,8 @@ def _check_split(design: Split, health: Health) -> None:
     faults = []
     if p_value is not None and p_value < _SAMPLE_RATIO_P:
         shares = ", ".join(
-            f"{arm} has {count / sum(units):.1%} of the units instead of {weight / sum(weights.values()):.1%}"
+            f"{arm} has {percent(count / sum(units))} of the units "
+            f"instead of {percent(weight / sum(weights.values()))}"
             for (arm, weight), count in zip(weights.items(), units, strict=True)
         )
         cure = (
@@ -99,7 +100,7 @@ def _check_split(design: Split, health: Health) -> None:
     if design.mixed_units:
         share = design.mixed_units / (design.mixed_units + sum(design.units.values()))
         sentence = (
-            f"{design.mixed_units:,} of the units ({share:.1%}) were seen in two arms, and are left out."
+            f"{design.mixed_units:,} of the units ({percent(share)}) were seen in two arms, and are left out."
         )
         if share > _MAX_MIXED:
             faults.append(f"{sentence} Over {_MAX_MIXED:.0%} breaks the test: keep each unit in one arm.")
@@ -131,7 +132,7 @@ def _check_mirror(design: Mirror, health: Health) -> None:
         share = pairs.shadow_calls_without_twin / pairs.shadow_calls
         sentence = (
             f"{pairs.shadow_calls_without_twin:,} of {variant}'s {pairs.shadow_calls:,} shadow calls "
-            f"({share:.1%}) have no live twin, and are left out."
+            f"({percent(share)}) have no live twin, and are left out."
         )
         if share > _MAX_WITHOUT_TWIN:
             health.faults[variant].append(

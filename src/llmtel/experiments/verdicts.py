@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from llmtel.experiments import wording
+from llmtel.experiments import effects
 from llmtel.experiments.health import Health
 from llmtel.experiments.plans import Plan
 from llmtel.experiments.readout import Decision, Result, Verdict
@@ -32,9 +32,9 @@ class Case:
         )
         if result.status == "no_data":
             return f"{subject} cannot be judged. {result.reason}{cure}"
-        change, interval = wording.effect(result, unit)
+        change, interval = effects.effect(result, unit)
         finding = {"pass": "passes", "fail": "fails"}.get(result.status, f"is {result.status}")
-        limit = f", against a margin of {wording.margin(result, unit)}" if is_guardrail else ""
+        limit = f", against a margin of {effects.margin(result, unit)}" if is_guardrail else ""
         sentence = (
             f"{subject} {finding}: {change} ({interval}){limit}.{cure if result.status == 'unclear' else ''}"
         )

@@ -108,8 +108,7 @@ def _headlines(connection: DuckDBPyConnection) -> Iterator[Section]:
     ).fetchall()
     header = ["", f"{day - timedelta(days=7):%a %Y-%m-%d}", f"{day:%a %Y-%m-%d}", "all days"]
     table = [header] + [
-        [metric, *(UNKNOWN if value is None else figure(value, unit) for value in cells)]
-        for metric, unit, *cells in values
+        [metric, *(figure(value, unit) for value in cells)] for metric, unit, *cells in values
     ]
     if (day - first).days < 7:
         table = [[name, *cells] for name, _, *cells in table]

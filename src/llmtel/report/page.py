@@ -14,7 +14,7 @@ import msgspec
 from markupsafe import Markup
 
 from llmtel.durable import replacing
-from llmtel.report import wording
+from llmtel.report.filters import FILTERS
 
 _SHARED_SCRIPTS = ("format", "dom", "plot")
 
@@ -87,5 +87,5 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(wording.FILTERS)
+    environment.filters.update(FILTERS)
     return environment

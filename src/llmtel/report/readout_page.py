@@ -8,7 +8,8 @@ from typing import Any
 
 import msgspec
 
-from llmtel.report import page, wording
+from llmtel import figures
+from llmtel.report import filters, page
 
 Json = dict[str, Any]
 
@@ -35,7 +36,7 @@ def effects(readout: Json) -> list[Json]:
             continue
         unit, keys = "lift", ("lift", "deciding_lift_low", "deciding_lift_high")
         if result["is_margin_absolute"]:
-            scale = wording.scale(readout["metric_units"].get(result["metric"]))
+            scale = figures.scale(readout["metric_units"].get(result["metric"]))
             unit, keys = "points" if scale == "fraction" else scale, ("diff", "deciding_low", "deciding_high")
         value, low, high = (result[key] for key in keys)
         margin = result["margin"] if result["role"] == "guardrail" else None
@@ -48,7 +49,7 @@ def effects(readout: Json) -> list[Json]:
                 "low": low,
                 "high": high,
                 "limits": [] if margin is None else [sign * margin for sign in signs],
-                "tone": "plain" if result["variant"] in invalid else wording.status_tone(result["status"]),
+                "tone": "plain" if result["variant"] in invalid else filters.status_tone(result["status"]),
                 "is_valid": result["variant"] not in invalid,
             }
         )

@@ -11,7 +11,7 @@ from typing import Literal
 import duckdb
 import pyarrow as pa
 
-from llmtel.report import wording
+from llmtel.figures import scale
 from llmtel.report.days import Calendar
 
 Form = Literal["sum", "ratio", "peak", "daily"]
@@ -69,7 +69,7 @@ def read_catalogue(connection: duckdb.DuckDBPyConnection) -> dict[str, Metric]:
         from metrics
     """).fetchall()
     return {
-        name: Metric(name, description, needs, wording.scale(unit), *rest)
+        name: Metric(name, description, needs, scale(unit), *rest)
         for name, description, needs, unit, *rest in rows
     }
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from llmtel.stats import wilson
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -59,7 +61,5 @@ def cut_at(threshold: float, scores: Sequence[float], is_toxic: Sequence[bool]) 
 
 
 def _share(part: int, whole: int) -> Estimate:
-    if whole == 0:
-        return Estimate()
-    interval = stats.binomtest(part, whole).proportion_ci(method="wilson")
-    return Estimate(part / whole, float(interval.low), float(interval.high))
+    interval = wilson(part, whole)
+    return Estimate() if interval is None else Estimate(part / whole, *interval)

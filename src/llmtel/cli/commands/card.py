@@ -38,7 +38,6 @@ def command(
     from llmtel.evaluation.card import build_card
     from llmtel.evaluation.scope import Scope
     from llmtel.report.page import render_document
-    from llmtel.report.wording import amount
     from llmtel.settings import load_settings
     from llmtel.warehouse import published
 
@@ -56,7 +55,7 @@ def command(
             )
         card = build_card(connection, load_settings(home), scope)
 
-    text = card_text.markdown(card, amount, is_demo=home.demo_marker.exists())
+    text = card_text.markdown(card, is_demo=home.demo_marker.exists())
     is_named_html = output is not None and output.suffix.lower() in (".html", ".htm")
     if format is Format.HTML or (format is None and is_named_html):
         text = render_document(card_text.title(card), card_text.html(text))

@@ -1,5 +1,6 @@
 """`llmtel toxicity`: review the highest scores, and check the scorer against labels."""
 
+from collections.abc import Callable
 from dataclasses import asdict, astuple, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ import typer
 from llmtel.cli.console import out, printable, progress_bar, warn
 from llmtel.cli.formats import Format, write_rows
 from llmtel.cli.options import FromOption, ToOption, WorkspaceOption
+from llmtel.figures import percent
 from llmtel.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -123,7 +125,7 @@ def check(
     out.print(f"Scorer: {scorer.name} ({printable(version)})")
     out.print(f"Texts:  {len(scores):,}, of which {toxic:,} labelled toxic")
     out.print(
-        f"AUC:    {_shown(area, '.3f') if area.value is not None else 'unknown: it needs both labels'}\n"
+        f"AUC:    {_shown(area, '{:.3f}'.format) if area.value is not None else 'unknown: it needs both labels'}\n"
     )
     _print_cuts(cuts, threshold)
 
@@ -142,7 +144,7 @@ def _print_cuts(cuts: "list[Cut]", threshold: float) -> None:
 
     table = Table("Threshold", "Flagged", "Precision", "Recall", "False alarms", box=None, pad_edge=False)
     for cut in cuts:
-        shares = (_shown(share, ".1%") for share in (cut.precision, cut.recall, cut.false_alarm_rate))
+        shares = (_shown(share, percent) for share in (cut.precision, cut.recall, cut.false_alarm_rate))
         is_used = cut.threshold == threshold
         name = f"{cut.threshold:g}{' *' if is_used else ''}"
         table.add_row(name, f"{cut.flagged:,}", *shares, style="bold" if is_used else None)
@@ -153,9 +155,9 @@ def _print_cuts(cuts: "list[Cut]", threshold: float) -> None:
     )
 
 
-def _shown(estimate: "Estimate", form: str) -> str:
+def _shown(estimate: "Estimate", write: Callable[[float], str]) -> str:
     if estimate.value is None:
         return "unknown"
     if estimate.low is None or estimate.high is None:
-        return format(estimate.value, form)
-    return f"{estimate.value:{form}} [{estimate.low:{form}}, {estimate.high:{form}}]".replace("%,", ",")
+        return write(estimate.value)
+    return f"{write(estimate.value)} [{write(estimate.low)}, {write(estimate.high)}]".replace("%,", ",")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from llmtel.experiments import wording
+from llmtel.experiments import effects
 from llmtel.experiments.readout import Readout, Result, Verdict
-from llmtel.figures import UNKNOWN, counted
+from llmtel.figures import UNKNOWN, counted, percent, precise
 
 _KINDS = {"ab": "A/B test", "launch": "launch test", "dark": "dark test", "shadow": "shadow test"}
 
@@ -109,8 +109,8 @@ def _tables(readout: Readout, verdict: Verdict, show_all: bool) -> Iterator[tupl
         rows = [
             [
                 r.metric,
-                wording.amount(r.value, readout.metric_units[r.metric]),
-                wording.amount(r.projected_per_day),
+                precise(r.value, readout.metric_units[r.metric]),
+                precise(r.projected_per_day),
             ]
             for r in alone
         ]
@@ -133,7 +133,7 @@ def _results(readout: Readout, results: list[Result]) -> Grid:
     rows = []
     for result in results:
         unit = readout.metric_units[result.metric]
-        change, interval = wording.effect(result, unit)
+        change, interval = effects.effect(result, unit)
         status = result.status.replace("_", " ")
         if result.role != "guardrail" and result.better == "neither" and _has_moved(result):
             status = "higher" if (result.diff or 0) > 0 else "lower"
@@ -145,12 +145,12 @@ def _results(readout: Readout, results: list[Result]) -> Grid:
             {
                 "Metric": result.metric,
                 "Segment": "" if is_total else f"{result.dimension} = {result.segment}",
-                "Control": wording.amount(result.control_value, unit),
-                "Variant": wording.amount(result.value, unit),
+                "Control": precise(result.control_value, unit),
+                "Variant": precise(result.value, unit),
                 "Change": change,
                 "Interval": interval,
-                "Margin": wording.margin(result, unit) if result.role == "guardrail" else "",
-                "Detectable": wording.detectable(result, unit) if result.role == "goal" and is_total else "",
+                "Margin": effects.margin(result, unit) if result.role == "guardrail" else "",
+                "Detectable": effects.detectable(result, unit) if result.role == "goal" and is_total else "",
                 "Left out": f"{result.pairs_left_out:,}" if result.pairs_left_out else "",
                 "Status": status,
                 "Note": "" if is_explained else result.reason or "",
@@ -172,7 +172,7 @@ def _health(readout: Readout) -> Iterator[Block]:
         )
         facts.append(f"{split}Units seen in two arms: {readout.mixed_units:,}.")
     saved = [
-        f"{r.variance_saved:.0%} for {r.metric}{f' in {r.variant}' if len(readout.verdicts) > 1 else ''}"
+        f"{percent(r.variance_saved, 0)} for {r.metric}{f' in {r.variant}' if len(readout.verdicts) > 1 else ''}"
         for r in readout.results
         if r.role != "other" and r.dimension == "all" and (r.variance_saved or 0) >= 0.005
     ]

@@ -3,10 +3,7 @@
 // An effect is a lift, a difference in points, or a difference in the metric's own unit.
 const isShare = (unit) => unit === "lift" || unit === "points";
 
-function formatEffect(value, unit) {
-  if (value === null || !isShare(unit)) return formatSigned(value, unit);
-  return (value > 0 ? "+" : "") + (unit === "points" ? fixed(value * 100, 2) + " pt" : fixed(value * 100, 1) + "%");
-}
+const formatEffect = (value, unit) => (unit === "lift" ? formatLift(value) : formatDifference(value, unit === "points" ? "fraction" : unit));
 
 const effectRows = ({ value, low, high, unit }) => [
   { label: "Change", value: formatEffect(value, unit) },

@@ -1,49 +1,70 @@
-// Numbers and dates in words. Unknown is a dash, never 0.
+// Numbers and dates as text. An unknown value is a dash, never 0.
+// A test holds formatValue, formatDifference, formatLift and plural equal to their twins in figures.py.
 
 const UNKNOWN = "–";
 const DAY_MS = 86400000;
 
-const digits = (value, options) => value.toLocaleString("en-US", options).replace("-", "−");
+// Python rounds a float's exact value, with ties to even. Given all the digits as text, Intl does the same.
+const digits = (value, options) => new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }).format(value.toPrecision(100));
 const fixed = (value, places) => digits(value, { minimumFractionDigits: places, maximumFractionDigits: places });
+const signOf = (value) => (value < 0 ? "−" : "+");
 
-function formatNumber(value) {
-  const size = Math.abs(value);
-  if (size >= 1e6) return digits(value, { notation: "compact", maximumSignificantDigits: 3 });
-  return size >= 100 ? fixed(value, 0) : digits(value, { maximumSignificantDigits: 3 });
+function formatNumber(size) {
+  if (size >= 1e15 || (size > 0 && size < 1e-9)) {
+    const [mantissa, exponent] = digits(size, { notation: "scientific", maximumSignificantDigits: 3 }).split("E");
+    return `${mantissa}e${signOf(exponent)}${String(Math.abs(exponent)).padStart(2, "0")}`;
+  }
+  return size >= 100 ? fixed(size, 0) : digits(size, { maximumSignificantDigits: 3 });
+}
+
+function formatShare(share) {
+  if (share > 0.999999 && share < 1) return ">99.9999%";
+  if (share <= 0.99 || share >= 1) return formatNumber(share * 100) + "%";
+  // Close to 100%, the digits that matter are those of the shortfall.
+  return digits(share * 100, { maximumFractionDigits: 1 - Math.floor(Math.log10(100 - share * 100)) }) + "%";
 }
 
 function formatValue(value, unit) {
-  if (value === null || value === undefined) return UNKNOWN;
+  if (!Number.isFinite(value)) return UNKNOWN;
   if (value < 0) return "−" + formatValue(-value, unit);
-  switch (unit) {
-    case "usd":
-      if (value >= 1000 || (value > 0 && value < 0.1)) return "$" + formatNumber(value);
-      return "$" + fixed(value, 2);
-    case "fraction":
-      // A share that is neither none nor all must not be rounded to either.
-      if (value > 0 && value < 0.0001) return "<0.01%";
-      if (value > 0.9999 && value < 1) return ">99.99%";
-      if (value === 0 || value === 1) return value * 100 + "%";
-      return fixed(value * 100, value < 0.01 || value > 0.995 ? 2 : 1) + "%";
-    case "ms":
-      return value >= 1000 ? formatNumber(value / 1000) + " s" : formatNumber(value) + " ms";
-    case "seconds":
-      return value >= 120 ? formatNumber(value / 60) + " min" : formatNumber(value) + " s";
-    default:
-      return formatNumber(value);
-  }
+  if (unit === "fraction") return formatShare(value);
+  if (unit === "usd") return "$" + (value >= 0.1 && value < 1e15 ? fixed(value, 2) : formatNumber(value));
+  return formatNumber(value) + (unit === "ms" || unit === "seconds" ? " " + unit : "");
 }
 
-const formatSigned = (value, unit) => (value > 0 ? "+" : "") + formatValue(value, unit);
+// Two shares differ by percentage points.
+function formatDifference(value, unit) {
+  if (!Number.isFinite(value)) return UNKNOWN;
+  if (unit !== "fraction") return signOf(value) + formatValue(Math.abs(value), unit);
+  const points = Math.abs(value) * 100;
+  return signOf(value) + (points > 0 && points < 0.005 ? formatNumber(points) : fixed(points, 2)) + " pt";
+}
 
-// A share changes by points, anything else by a percentage of what it was.
+function formatLift(value) {
+  if (!Number.isFinite(value)) return UNKNOWN;
+  const size = Math.abs(value);
+  const rounded = fixed(size * 100, 1);
+  const misleads = size > 0 && size < 1 && (rounded === "0.0" || rounded === "100.0");
+  return signOf(value) + (misleads ? formatShare(size) : rounded + "%");
+}
+
+// A tile has little room, so a large value is abbreviated or given in a larger unit.
+function formatShort(value, unit) {
+  if (unit === "ms" && value >= 1000) return formatNumber(value / 1000) + " s";
+  if (unit === "seconds" && value >= 120) return formatNumber(value / 60) + " min";
+  if (unit === "fraction" || !(value >= 1000)) return formatValue(value, unit).replace("seconds", "s");
+  return (unit === "usd" ? "$" : "") + (value >= 1e6 ? digits(value, { notation: "compact", maximumSignificantDigits: 3 }) : fixed(value, 0));
+}
+
+// The size of a tile's change: in points for a share, else as a percentage of the earlier value.
 function formatChange(now, before, unit) {
   const difference = Math.abs(now - before);
   if (unit === "fraction") {
     return difference < 0.0001 ? "<0.01 pt" : fixed(difference * 100, difference < 0.01 ? 2 : 1) + " pt";
   }
-  if (before === 0) return formatValue(difference, unit);
+  if (before === 0) return formatShort(difference, unit);
   const share = difference / Math.abs(before);
+  if (share > 0.99 && share < 1) return formatShare(share);
   return share < 0.001 ? "<0.1%" : fixed(share * 100, share < 0.1 ? 1 : 0) + "%";
 }
 

@@ -81,7 +81,7 @@ const PANELS = {
     // To the cent, unless the whole cost is under a dollar.
     const step = Math.max(found.before, found.now) >= 1 ? 0.01 : 10 ** Math.floor(Math.log10(found.before + found.now || 1) - 3);
     const round = (effect) => Math.round(effect / step) * step || 0;
-    const dollars = (effect) => formatSigned(round(effect), "usd");
+    const dollars = (effect) => formatDifference(round(effect), "usd");
     const rows = found.drivers.map(({ label, effect, parts }) => ({
       label, value: round(effect), text: dollars(effect), color: color(effect > 0 ? "bad" : "good"),
       tip: { title: label, rows: parts.slice(0, 6).map(({ name, effect }) => ({ label: name, value: dollars(effect) })) },

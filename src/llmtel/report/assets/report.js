@@ -12,7 +12,7 @@ function costSentence(figures, week) {
   if (Math.abs(change) < NOTABLE_CHANGE * found.before) return ["Cost is within 5% of a week earlier. ", caveat];
   const [top] = [...found.drivers].sort((a, b) => Math.sign(change) * (b.effect - a.effect));
   const [part] = top.parts;
-  const [all, most] = [top.effect, part.effect].map((effect) => formatSigned(effect, "usd"));
+  const [all, most] = [top.effect, part.effect].map((effect) => formatDifference(effect, "usd"));
   const place = [", " + (all === most ? "in " : "above all in "), el("b", {}, part.name), all === most ? "" : ` (${most})`];
   const where = figures.features.length > 1 ? place : [];
   return [

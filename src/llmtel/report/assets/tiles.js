@@ -26,7 +26,7 @@ function changeOf(figures, { unit, better }, { value, previous, earlier }) {
   const isNotable = better !== "neither" && Math.abs(value - previous) >= NOTABLE_CHANGE * Math.abs(previous);
   const tone = !isNotable ? "plain" : isUp === (better === "higher") ? "good" : "bad";
   const change = el("b", { class: tone }, `${isUp ? "↑" : "↓"} ${formatChange(value, previous, unit)}`);
-  return el("p", { class: "change", title }, change, ` from ${formatValue(previous, unit)}`);
+  return el("p", { class: "change", title }, change, ` from ${formatShort(previous, unit)}`);
 }
 
 // A total that leaves out calls of unknown usage or price says so.
@@ -60,7 +60,7 @@ function tile(figures, name, scope, period, trail) {
   const note = (text, tone = "") => text && el("p", { class: tone }, text);
   return el("div", { class: "tile", "data-metric": name, "data-value": figure.value ?? "" },
     term(metric.label, definition(metric)),
-    el("div", { class: isKnown ? "value" : "value unknown" }, formatValue(figure.value, metric.unit)),
+    el("div", { class: isKnown ? "value" : "value unknown" }, formatShort(figure.value, metric.unit)),
     changeOf(figures, metric, figure),
     note(!isKnown && "Unknown"),
     note(isKnown && metric.form === "daily" && `On ${figures.span(figure.period)}`),
