@@ -74,12 +74,13 @@ _HISTORY_TABLES = ("loads", "rejected_records", "builds", "quality_checks", "ale
 _PROVENANCE = ("source_file", "source_line", "load_id")
 
 
+def rounded(value):
+    """Sums of floats differ in their last digits with the order of the rows."""
+    return float(f"{value:.9g}") if isinstance(value, float) else value
+
+
 def contents(workspace):
     """Every public table's rows, in a form in which two builds of the same records are equal."""
-
-    def rounded(value):
-        return float(f"{value:.9g}") if isinstance(value, float) else value
-
     return {
         name: sorted(
             repr({column: rounded(value) for column, value in row.items() if column not in _PROVENANCE})

@@ -2,11 +2,12 @@
 
 import shutil
 from functools import cache
+from unittest.mock import Mock, patch
 
 import pytest
 
 from llmtel.night import steps, summary
-from llmtel.night.night import open_night
+from llmtel.night.night import Night, open_night
 from llmtel.workspace import Workspace
 from tests.building import new_workspace
 from tests.night.logs import write_logs
@@ -27,6 +28,16 @@ _STEPS = (
 )
 
 
+def whole_night(workspace, paths=(), *, full_refresh=False):
+    """Every step but expiry and the report. They run in this process, which imports dbt only once."""
+    worker = Mock(call=lambda work, *given, **named: work(*given, **named))
+    with patch.object(Night, "worker", return_value=worker), open_night(workspace, full_refresh) as night:
+        steps.ingest(night, [str(path) for path in paths])
+        for step in _STEPS:
+            step(night)
+    return night
+
+
 def first_night(tmp_path_factory):
     """The night, its summary's sections and its artifacts."""
     return _night_in(tmp_path_factory.getbasetemp() / "night")
@@ -37,10 +48,7 @@ def first_night(tmp_path_factory):
 def _night_in(folder):
     workspace = new_workspace(folder, SETTINGS)
     write_logs(workspace.root / "logs")
-    with open_night(workspace) as night:
-        steps.ingest(night, ())
-        for step in _STEPS:
-            step(night)
+    night = whole_night(workspace)
     return night, summary.sections(night), summary.artifacts(night)
 
 
