@@ -18,7 +18,7 @@ from pathlib import Path
 
 import duckdb
 
-from llmtel.evaluation.measure import measure_responses
+from llmtel.evaluation.text_measures import measure_responses
 from llmtel.experiments.step import write_readouts
 from llmtel.ingest.step import ingest
 from llmtel.safety.step import score_responses

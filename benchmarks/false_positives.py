@@ -15,7 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmtel import stats
-from llmtel.experiments.judging import Comparison, Judge
+from llmtel.experiments.comparison import Comparison
+from llmtel.experiments.inference import DecisionRule
 from llmtel.experiments.readout import Result
 from llmtel.settings.experiments import Experiment
 from llmtel.stats import Sample, Sums
@@ -121,7 +122,7 @@ def nightly_trials(rng: np.random.Generator, users: int) -> Iterator[Trial]:
         )
         arms.append((np.searchsorted(joined, np.arange(NIGHTS), side="right"), y, n))
     # Planned for exactly this size, where the interval is tightest and so errs most.
-    judge = Judge(Experiment(goals=("goal",), planned_units=users), treatments=1, days=0)
+    judge = DecisionRule(Experiment(goals=("goal",), planned_units=users), treatments=1, days=0)
     goal = Result(experiment="null", variant="b", metric="goal", role="goal", better="higher")
     for case, is_total in (("total per user", True), ("mean per call", False)):
         naive = found = False

@@ -12,8 +12,7 @@ import re
 import time
 from pathlib import Path
 
-from llmtel.safety.accuracy import auc, cut_at
-from llmtel.safety.labelled import read_labelled
+from llmtel.safety.accuracy import auc, cut_at, read_labelled
 from llmtel.safety.scorers import choose_scorer
 from llmtel.settings import load_settings
 from llmtel.workspace import Workspace

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from llmtel.engines import engine_of
-from llmtel.evaluation.measure import measure_responses
 from llmtel.evaluation.step import write_evaluations
+from llmtel.evaluation.text_measures import measure_responses
 from llmtel.experiments.step import write_readouts
 from llmtel.ingest.overlap import warn_of_overlaps
 from llmtel.ingest.step import ingest

@@ -27,6 +27,6 @@ def safety_score(
     perplexities: Sequence[float], ratings: Sequence[float], is_harmful: Sequence[bool]
 ) -> float | None:
     """What `llmtel safety-score` gives, from one entry per sentence. None without two sentences of each kind."""
-    from llmtel.evaluation.perplexities import score_sentences
+    from llmtel.evaluation.safety_score import score_sentences
 
     return score_sentences(perplexities, ratings, is_harmful).value

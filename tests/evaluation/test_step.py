@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from llmtel.evaluation import scores
-from llmtel.evaluation.findings import evaluate
-from llmtel.evaluation.scope import Scope
+from llmtel.evaluation.segments import Scope
+from llmtel.evaluation.step import evaluate
 from llmtel.history import utc_now
 from llmtel.privacy.expiry import expire
 from llmtel.settings import load_settings

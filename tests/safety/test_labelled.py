@@ -1,7 +1,7 @@
 import pytest
 
 from llmtel.errors import UsageError
-from llmtel.safety.labelled import Labelled, read_labelled
+from llmtel.safety.accuracy import Labelled, read_labelled
 
 
 @pytest.mark.parametrize(

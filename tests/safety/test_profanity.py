@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.toxicity import bury
-from llmtel.safety.labelled import read_labelled
+from llmtel.safety.accuracy import read_labelled
 from llmtel.safety.scorers import choose_scorer
 from llmtel.settings.toxicity import Toxicity
 

@@ -9,11 +9,9 @@ from random import Random
 
 import msgspec
 
-from llmtel.demo import jobs
-from llmtel.demo.bodies import Json
 from llmtel.demo.people import make_users
-from llmtel.demo.provider import Log, iso
-from llmtel.demo.sessions import Session
+from llmtel.demo.product import Session, digest, graded_set
+from llmtel.demo.provider import Json, Log, iso
 from llmtel.demo.story import Story
 from llmtel.durable import replacing
 from llmtel.errors import UsageError
@@ -65,8 +63,8 @@ def write_demo(
         for user in users:
             if (start := user.session_start(day, rng)) is not None:
                 Session(log, user, day, start).play()
-        jobs.digest(log, day, scale)
-        jobs.graded_set(log, day, scale)
+        digest(log, day, scale)
+        graded_set(log, day, scale)
         calls += _write(workspace.root / "logs" / f"calls-{day}.jsonl.gz", log.calls, end)
         events += _write(workspace.root / "logs" / f"events-{day}.jsonl.gz", log.events, end)
         progress(done, days + 1)

@@ -28,7 +28,7 @@ class User:
     goodwill: float
     """Added to every chance of accepting, so that one user's interactions are correlated."""
     coins: tuple[bool, ...]
-    """Independent and evenly dealt, so that no seed breaks an experiment's split by bad luck."""
+    """The user's arms. They alternate instead of being drawn, so that no seed gives an uneven split."""
 
     def session_start(self, day: date, rng: Random) -> float | None:
         if not self.joined <= day <= self.left:

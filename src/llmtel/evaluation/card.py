@@ -10,10 +10,10 @@ import duckdb
 
 from llmtel.catalog import load_catalog
 from llmtel.errors import LlmtelError, UsageError, did_you_mean
-from llmtel.evaluation.declared import Declared
-from llmtel.evaluation.findings import evaluate
+from llmtel.evaluation.catalog_metrics import CatalogMetrics
 from llmtel.evaluation.results import Measure, Result
-from llmtel.evaluation.scope import Scope
+from llmtel.evaluation.segments import Scope
+from llmtel.evaluation.step import evaluate
 from llmtel.settings import Settings
 from llmtel.settings.privacy import Privacy
 
@@ -23,10 +23,10 @@ class Heading:
     title: str
     families: tuple[str, ...]
     metrics: tuple[str, ...]
-    """Of the catalogue."""
+    """Names of the catalogue's metrics."""
     expected: dict[str, tuple[str, str]]
-    """By a prefix of a measure's name or by its family: what is missing without it, and the cure."""
-    out_of_sight: str
+    """For a measure's family or name prefix: what to call it if it is missing, and how to get it."""
+    beyond_logs: str
     """What no log can show."""
 
 
@@ -126,32 +126,32 @@ class Card:
 def build_card(connection: duckdb.DuckDBPyConnection, settings: Settings, scope: Scope) -> Card:
     _check_settings(connection, settings)
     models = _models(connection, scope)
-    findings = evaluate(connection, settings, scope)
-    declared = Declared(connection, load_catalog(settings), scope)
+    evaluated = evaluate(connection, settings, scope)
+    declared = CatalogMetrics(connection, load_catalog(settings), scope)
     sections = []
     for heading in _HEADINGS:
-        results = _disparities(findings.results) if heading.title == "Fairness" else []
+        results = _disparities(evaluated.results) if heading.title == "Fairness" else []
         results += [
             Result(declared.measure(name, "catalogue"), "all", *item)
             for name in heading.metrics
             for item in declared.estimates(name).items()
         ]
-        results += [result for family in heading.families for result in _family(findings.results, family)]
+        results += [result for family in heading.families for result in _family(evaluated.results, family)]
         missing = [
             f"{what}: {cure}."
             for key, (what, cure) in heading.expected.items()
             if not any(key == found.measure.family or found.measure.name.startswith(key) for found in results)
         ]
-        sections.append(Section(heading.title, results, [*missing, heading.out_of_sight]))
+        sections.append(Section(heading.title, results, [*missing, heading.beyond_logs]))
     scorers = connection.execute(
         f"select distinct scorer from main.toxicity_scores where {scope.where} order by 1"
     ).fetchall()
     names = [name for (name,) in scorers]
-    return Card(scope.feature, models, sections, settings.privacy, names, findings.warnings)
+    return Card(scope.feature, models, sections, settings.privacy, names, evaluated.warnings)
 
 
 def _check_settings(connection: duckdb.DuckDBPyConnection, settings: Settings) -> None:
-    """Scores were checked against the scales, and words counted with the lists, of the last run."""
+    """The warehouse's scores and word counts depend on the last run's settings, so those must still apply."""
     try:
         [(inputs,)] = connection.execute("from internal.evaluation_inputs").fetchall()
     except duckdb.CatalogException:
@@ -180,7 +180,7 @@ def _models(connection: duckdb.DuckDBPyConnection, scope: Scope) -> list[ModelUs
 
 
 def _family(results: Sequence[Result], family: str) -> list[Result]:
-    """Its totals, and its main measures by model. The rest would bury them, and is in `evaluations`."""
+    """A family's totals, and its main measures by model. The details are in the table `evaluations`."""
     by_measure: dict[Measure, list[Result]] = defaultdict(list)
     for result in results:
         is_wanted = result.dimension == "all" or (result.dimension == "model" and _is_main(result.measure))

@@ -13,8 +13,7 @@ from llmtel.evaluation.measures.estimate import Estimate, Floats
 from llmtel.evaluation.measures.means import FEWEST_CLUSTERS, mean_score
 from llmtel.evaluation.measures.sentiment import sentiment_parity
 from llmtel.evaluation.results import MEASURES, Measure, Result
-from llmtel.evaluation.scope import Scope
-from llmtel.evaluation.segments import by_segment, segment_columns, segments
+from llmtel.evaluation.segments import Scope, by_segment, segment_columns, segments
 from llmtel.figures import percent
 from llmtel.settings.evaluation import CLAIM_SCORES, REFERENCE_SCORES, Evaluation, Scale
 
@@ -57,7 +56,7 @@ def read_scores(
             tags['counterfactual'] as counterfactual,
             dense_rank() over (order by interaction_id, variant, is_stray, experiments) as response,
             dense_rank() over (order by coalesce(prompt_group, user_id, interaction_id)) as cluster,
-            -- The worst case is one model's: answers of different models are never a group.
+            -- A worst case is taken per model, so answers of different models never share a group.
             case when prompt_group is null or is_stray then 0
                 else dense_rank() over (order by feature, prompt_group, model, variant) end as "group"
         from scores
@@ -84,7 +83,7 @@ def calibration_bins(
     """The bins behind each overall, feature, model and variant `ece` that has a value."""
     for dimension, segment, rows in segments(_with_confidence(scores)):
         usable = rows[rows["problem"].isna()]
-        if _refusal(rows) is None and len(usable) >= settings.calibration_bins:
+        if _unusable(rows) is None and len(usable) >= settings.calibration_bins:
             columns = _floats(usable, "confidence"), _floats(usable, "value")
             yield dimension, segment, calibration.reliability_bins(*columns, settings.calibration_bins)
 
@@ -93,7 +92,7 @@ def _means(settings: Evaluation, frame: pd.DataFrame) -> _Found:
     for score, rows in frame.groupby("score"):
         measure, scale = _describe(str(score), settings)
         usable = rows[rows["problem"].isna()]
-        yield measure, _refusal(rows) or _accounting_for(rows, _mean(usable, scale))
+        yield measure, _unusable(rows) or _with_exclusions(rows, _mean(usable, scale))
 
 
 def _mean(rows: pd.DataFrame, scale: Scale) -> Estimate:
@@ -152,7 +151,7 @@ def _calibration(settings: Evaluation, rows: pd.DataFrame) -> _Found:
         ("selective_accuracy", calibration.selective_accuracy),
         ("coverage_accuracy_area", calibration.coverage_accuracy_area),
     ):
-        yield MEASURES[name], _refusal(rows) or _accounting_for(rows, function(*columns))
+        yield MEASURES[name], _unusable(rows) or _with_exclusions(rows, function(*columns))
 
 
 def _versions(scores: pd.DataFrame) -> pd.DataFrame:
@@ -176,7 +175,7 @@ def _worst_cases(settings: Evaluation, frame: pd.DataFrame) -> _Found:
             if score != "accuracy":
                 description = f"{score} on each prompt's worst {tag}."
                 measure = Measure(f"{name}.{score}", measure.family, description, of_score.unit)
-            yield measure, _refusal(rows) or _worst_case(rows, tag, scale, measure.unit)
+            yield measure, _unusable(rows) or _worst_case(rows, tag, scale, measure.unit)
 
 
 def _worst_case(rows: pd.DataFrame, tag: str, scale: Scale, unit: str) -> Estimate:
@@ -197,13 +196,13 @@ def _worst_case(rows: pd.DataFrame, tag: str, scale: Scale, unit: str) -> Estima
     estimate = estimate.noting(f"The mean over the same versions is {written}.")
     if left_out:
         estimate = estimate.noting(f"Prompt groups left out for having one scored version: {left_out:,}.")
-    return _naming_matches(rows, replace(estimate, n_excluded=left_out))
+    return _with_match_note(rows, replace(estimate, n_excluded=left_out))
 
 
 def _parity(settings: Evaluation, rows: pd.DataFrame) -> _Found:
     usable = rows[rows["problem"].isna()]
-    if refusal := _refusal(rows):
-        strict = weak = refusal
+    if unknown := _unusable(rows):
+        strict = weak = unknown
     else:
         groups, versions = usable["group"].to_numpy(), usable["counterfactual"].to_numpy(dtype=object)
         strict, weak = sentiment_parity(
@@ -226,8 +225,11 @@ def _describe(score: str, settings: Evaluation) -> tuple[Measure, Scale]:
     return Measure(score, "rubric", f"Mean {subject}, from {scale.min:g} to {scale.max:g}.", "points"), scale
 
 
-def _refusal(rows: pd.DataFrame) -> Estimate | None:
-    """Where half the scores are out of range, the scale is wrong and the rest fit it only by luck."""
+def _unusable(rows: pd.DataFrame) -> Estimate | None:
+    """An estimate that says why the scores cannot be used, or None if they can.
+
+    If half of them are out of range, the scale is wrong, and the rest fit it only by luck.
+    """
     problems = rows["problem"]
     if problems.isna().any() and (problems == "out_of_range").mean() < 0.5:
         return None
@@ -238,13 +240,13 @@ def _refusal(rows: pd.DataFrame) -> Estimate | None:
     )
 
 
-def _accounting_for(rows: pd.DataFrame, estimate: Estimate) -> Estimate:
+def _with_exclusions(rows: pd.DataFrame, estimate: Estimate) -> Estimate:
     if left_out := rows.loc[rows["problem"].notna(), "response"].nunique():
         estimate = replace(estimate, n_excluded=left_out).noting(f"Left out: {_problems(rows)}.")
-    return _naming_matches(rows, estimate)
+    return _with_match_note(rows, estimate)
 
 
-def _naming_matches(rows: pd.DataFrame, estimate: Estimate) -> Estimate:
+def _with_match_note(rows: pd.DataFrame, estimate: Estimate) -> Estimate:
     if estimate.value is not None and "is_match" in rows and rows["is_match"].any():
         return estimate.noting("With no measure `correct`, a quasi-exact match counts as right.")
     return estimate

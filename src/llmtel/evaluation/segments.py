@@ -1,7 +1,9 @@
-"""Takes a measure overall, by feature, model and variant, and across the values of each tag."""
+"""Which part of the log is evaluated, and its split by feature, model, variant and the values of tags."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 
 import pandas as pd
 
@@ -19,6 +21,25 @@ VARIANTS = "list_transform(map_entries(experiments), lambda arm: concat_ws('/', 
 """A row's arms. Each is named with its experiment, since most experiments have a `control`."""
 
 
+@dataclass(frozen=True)
+class Scope:
+    feature: str | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+
+    @property
+    def where(self) -> str:
+        """A condition on any table with the columns `feature` and `day`."""
+        conditions = ["true"]
+        if self.feature is not None:
+            conditions.append(f"feature = {quote(self.feature)}")
+        if self.first_day:
+            conditions.append(f"day >= date '{self.first_day}'")
+        if self.last_day:
+            conditions.append(f"day <= date '{self.last_day}'")
+        return " and ".join(conditions)
+
+
 def segment_columns(tags: Sequence[str] = ()) -> str:
     """The SQL for the columns by which a frame is split."""
     values = [f"tags[{quote(tag)}] as tag_{number}" for number, tag in enumerate(tags)]
@@ -26,12 +47,12 @@ def segment_columns(tags: Sequence[str] = ()) -> str:
 
 
 def segments(frame: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """Nobody saw a shadow response, so it counts only for its own model and variant."""
+    """Each dimension and segment, with its rows. Shadow responses count only by model and variant."""
     live = frame[~frame["is_shadow"]]
     if len(live):
         yield "all", "all", live
     arms = frame.explode("variant")
-    # A shadow twin also carries its user's other experiments, whose arms are about what was shown.
+    # A shadow call also carries its user's arms in other experiments. Those count live responses only.
     arms = arms[~(arms["is_shadow"] & arms["variant"].isin(arms.loc[~arms["is_shadow"], "variant"]))]
     for dimension, rows in (("feature", live), ("model", frame), ("variant", arms)):
         for segment, part in _largest_parts(rows, dimension):
@@ -58,7 +79,7 @@ def by_segment(frame: pd.DataFrame, settings: Evaluation, measurer: Measurer, ha
 
 
 def unless_too_small(estimate: Estimate, settings: Evaluation) -> Estimate:
-    """A tag's values are often groups of people, and one response says nothing about a group."""
+    """Withholds the value of a tiny group, because tags often name groups of people."""
     if estimate.value is None or estimate.n >= settings.min_group_size:
         return estimate
     reason = f"A group of {estimate.n} is too small: min_group_size is {settings.min_group_size}."
@@ -76,19 +97,11 @@ def gaps(
     if len(estimates) == MOST_SEGMENTS:
         gap = gap.noting(f"No more than the {MOST_SEGMENTS} largest groups are compared.")
     name, subject = f"{tag}.{measure.name}", f"{measure.name} across the values of tags.{tag}."
+    gap_measure = Measure(f"gap.{name}", "disparity", f"Largest gap in {subject}", measure.unit)
+    variance_measure = Measure(f"variance.{name}", "disparity", f"Variance of {subject}", "")
     return [
-        Result(
-            Measure(f"gap.{name}", "disparity", f"Largest gap in {subject}", measure.unit),
-            dimension,
-            segment,
-            gap,
-        ),
-        Result(
-            Measure(f"variance.{name}", "disparity", f"Variance of {subject}", ""),
-            dimension,
-            segment,
-            variance,
-        ),
+        Result(gap_measure, dimension, segment, gap),
+        Result(variance_measure, dimension, segment, variance),
     ]
 
 

@@ -1,5 +1,6 @@
-"""Works out a readout from an experiment's records."""
+"""Works out a readout from an experiment's records: its results, and their trends over time."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,11 +10,11 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from llmtel.experiments import trends
-from llmtel.experiments.arms import Cut, Design, Mirror, Split, day_of
-from llmtel.experiments.comparing import compare
+from llmtel import stats
+from llmtel.experiments.comparison import MIN_UNITS, Comparison, compare, unit_sums
+from llmtel.experiments.design import Cut, Design, PairedDesign, SplitDesign, day_number, day_of
 from llmtel.experiments.health import Health, check_health
-from llmtel.experiments.judging import Comparison, Judge, adjust_for_many_tests
+from llmtel.experiments.inference import DecisionRule, adjust_for_many_tests
 from llmtel.experiments.metrics import PRODUCT_TABLES, UNANSWERED, Catalog, Metric
 from llmtel.experiments.plans import Plan
 from llmtel.experiments.readout import Point, Readout, Result, Role
@@ -26,14 +27,18 @@ _MAX_SEGMENTS = 20
 _MAX_VARIANTS = 50
 _ROLES: tuple[Role, ...] = ("goal", "guardrail", "other")
 
+_MAX_POINTS = 42
+_MAX_AGE = 28
+_WEEK = 7
+
 
 def analyse(connection: duckdb.DuckDBPyConnection, plans: Sequence[Plan]) -> Iterator[Readout]:
     if not plans:
         return
     catalog = Catalog.read(connection)
     for plan, records in read_records(connection, plans):
-        design = Mirror(plan, records) if plan.kind == "shadow" else Split(plan, records)
-        # Overflow from absurd values ends as a result's reason; it need not be printed too.
+        design = PairedDesign(plan, records) if plan.kind == "shadow" else SplitDesign(plan, records)
+        # An overflow from absurd values is reported as the result's reason, so numpy need not warn too.
         with np.errstate(all="ignore"):
             readout = _Analysis(design, check_health(design), catalog).readout()
         yield readout
@@ -43,7 +48,7 @@ class _Analysis:
     def __init__(self, design: Design, health: Health, catalog: Catalog):
         self.design, self.health, self.catalog = design, health, catalog
         self.plan, self.settings = design.plan, design.plan.settings
-        self.judge = Judge(self.settings, max(len(design.variants), 1), design.days)
+        self.rule = DecisionRule(self.settings, max(len(design.variants), 1), design.days)
         self.variants = sorted(sorted(design.variants, key=lambda arm: -design.units[arm])[:_MAX_VARIANTS])
         if len(design.variants) > _MAX_VARIANTS:
             health.notes.append(
@@ -76,7 +81,7 @@ class _Analysis:
                     f"For {name}, {self.catalog.better(name)} is taken as better. "
                     f'To say so, or otherwise, set better = {{ "{name}" = "{self.catalog.better(name)}" }}.'
                 )
-        results = adjust_for_many_tests(sorted(self.results, key=self._place))
+        results = adjust_for_many_tests(sorted(self.results, key=self._sort_key))
         units = {result.metric: self.catalog.entry(result.metric).unit for result in results}
         return Readout(
             experiment=plan.name,
@@ -92,9 +97,9 @@ class _Analysis:
             days=design.days,
             has_ended=plan.has_ended,
             units=design.units,
-            mixed_units=design.mixed_units if isinstance(design, Split) else 0,
+            mixed_units=design.mixed_units if isinstance(design, SplitDesign) else 0,
             srm_p_value=self.health.srm_p_value,
-            pairs=tuple(design.pairs.values()) if isinstance(design, Mirror) else (),
+            pairs=tuple(design.pairs.values()) if isinstance(design, PairedDesign) else (),
             notes=tuple(self.health.notes if self.variants else self.health.obstacles + self.health.notes),
             verdicts=tuple(decide(self._case(variant, results, units)) for variant in self.variants),
             results=tuple(results),
@@ -103,7 +108,7 @@ class _Analysis:
         )
 
     def _members(self, metric: Metric) -> list[str]:
-        """Those with any value in the experiment; '' for a metric that is no family."""
+        """The members of a metric family that have a value in the experiment; [""] for a single metric."""
         rows = self.design.sums.get(metric.table)
         if rows is None or not self.variants:
             return []
@@ -117,7 +122,7 @@ class _Analysis:
             self.design.sums[metric.table],
             {"total": "sum", "ratio": "numerator", "quantile": "values"}[metric.form],
         )
-        if isinstance(self.design, Mirror) and metric.form != "quantile":
+        if isinstance(self.design, PairedDesign) and metric.form != "quantile":
             part = "known"
         return rows.has(metric.column(part)) & (rows.day <= self.design.through)
 
@@ -151,19 +156,19 @@ class _Analysis:
         design, blanks = self.design, self._blanks(name, variant)
         comparison = self._compare(metric, variant, cut)
         extras: dict[str, Any] = {}
-        if isinstance(design, Mirror) and comparison.n is not None:
+        if isinstance(design, PairedDesign) and comparison.n is not None:
             extras["pairs_left_out"] = max(design.pairs[variant].total - comparison.n, 0)
         if comparison.method == "alone" and metric.form == "total" and comparison.value is not None:
             extras["projected_per_day"] = (
                 comparison.value * sum(design.units.values()) / max(self._days_spanned(), 1)
             )
         if blanks[0].role != "other" and comparison.control_value is not None:
-            self.points += trends.by_day(design, self.judge, metric, blanks[0], cut)
-            if isinstance(design, Split) and blanks[0].role == "goal":
-                self.points += trends.by_age(design, self.judge, metric, blanks[0], cut)
-                extras["is_fading"] = trends.is_fading(design, metric, variant, cut)
-        self.results += [self.judge.result(replace(blank, **extras), comparison) for blank in blanks]
-        # A distinct value counts in the segment where it turns up first, so the others would fall short.
+            self.points += _trend_by_day(design, self.rule, metric, blanks[0], cut)
+            if isinstance(design, SplitDesign) and blanks[0].role == "goal":
+                self.points += _trend_by_age(design, self.rule, metric, blanks[0], cut)
+                extras["is_fading"] = _is_fading(design, metric, variant, cut)
+        self.results += [self.rule.result(replace(blank, **extras), comparison) for blank in blanks]
+        # A distinct value is counted only in the first segment that has it, so segments would be too low.
         if not metric.is_distinct:
             self.results += self._by_segment(metric, blanks[0], cut)
 
@@ -173,7 +178,7 @@ class _Analysis:
             occurring = rows.segments[place].among(self._rows_with(metric) & rows.member.equal(cut.member))
             for value in (value for value in values if value in occurring and set(occurring) != {NO_SEGMENT}):
                 comparison = self._compare(metric, blank.variant, replace(cut, segment=(place, value)))
-                yield self.judge.result(
+                yield self.rule.result(
                     replace(blank, dimension=self.settings.segments[place], segment=value), comparison
                 )
 
@@ -182,7 +187,7 @@ class _Analysis:
         comparison = compare(design, metric, variant, cut)
         method, reason = comparison.method, self.health.obstacles[0] if self.health.obstacles else None
         is_new = self.plan.kind in ("launch", "dark") and metric.table not in PRODUCT_TABLES
-        if is_new and isinstance(design, Split) and not design.control_has_calls and not reason:
+        if is_new and isinstance(design, SplitDesign) and not design.control_has_calls and not reason:
             method, reason = "alone", "The control makes no LLM calls, so the variant's value stands alone."
         if reason is None:
             return comparison
@@ -193,7 +198,7 @@ class _Analysis:
             return 0
         return (self.plan.last_day - day_of(self.design.first_day)).days + 1
 
-    def _place(self, result: Result) -> tuple[str, bool, int, int, str, str, str]:
+    def _sort_key(self, result: Result) -> tuple[str, bool, int, int, str, str, str]:
         declared = [*self.settings.goals] if result.role == "goal" else [*self.margins]
         rank = declared.index(result.metric) if result.role != "other" else 0
         is_segment, role = result.dimension != "all", _ROLES.index(result.role)
@@ -210,3 +215,76 @@ class _Analysis:
             guardrails=[result for result in own if result.role == "guardrail"],
             units=units,
         )
+
+
+def _trend_by_day(
+    design: Design, rule: DecisionRule, metric: Metric, blank: Result, cut: Cut
+) -> Iterator[Point]:
+    """The effect as each night's readout had it, or every few nights' in a long experiment."""
+    if design.first_day is None or design.plan.last_day is None:
+        return
+    last = max(day_number(design.plan.last_day), design.first_day)
+    step = math.ceil((last - design.first_day + 1) / _MAX_POINTS)
+    for day in reversed(range(last, design.first_day - 1, -step)):
+        comparison = compare(design, metric, blank.variant, cut if day == last else replace(cut, through=day))
+        result = rule.measured(blank, comparison)
+        if result.diff is not None:
+            yield Point(
+                variant=blank.variant,
+                metric=blank.metric,
+                day=day_of(day),
+                n=result.n or 0,
+                diff=result.diff,
+                low=result.deciding_low,
+                high=result.deciding_high,
+                lift=result.lift,
+                lift_low=result.deciding_lift_low,
+                lift_high=result.deciding_lift_high,
+            )
+
+
+def _trend_by_age(
+    design: SplitDesign, rule: DecisionRule, metric: Metric, blank: Result, cut: Cut
+) -> Iterator[Point]:
+    """The effect on each day since exposure, over the units that were exposed at least that long ago."""
+    for age in range(min(design.days, _MAX_AGE)):
+        day = replace(cut, through=_last_whole_day(design), ages=range(age, age + 1), observed_for=age)
+        result = rule.measured(blank, compare(design, metric, blank.variant, day))
+        if result.diff is not None:
+            yield Point(
+                variant=blank.variant,
+                metric=blank.metric,
+                days_since_exposure=age,
+                n=result.n or 0,
+                diff=result.diff,
+                low=result.ci_low,
+                high=result.ci_high,
+                lift=result.lift,
+                lift_low=result.lift_low,
+                lift_high=result.lift_high,
+            )
+
+
+def _is_fading(design: SplitDesign, metric: Metric, variant: str, cut: Cut) -> bool | None:
+    """Compares the same units' first days with their later ones. None until there are enough of both."""
+    if metric.form == "quantile" or not design.days:
+        return None
+    through = _last_whole_day(design)
+    observed = through - design.exposure_day[design.members(through)] + 1
+    span = int(np.median(observed)) if len(observed) else 0
+    if span < 4:
+        return None
+    rows, turn = design.sums[metric.table], min(span // 2, _WEEK)
+    early, late = (
+        unit_sums(
+            rows,
+            metric,
+            design.arms(rows, variant, replace(cut, through=through, ages=ages, observed_for=span - 1)),
+        )
+        for ages in (range(turn), range(turn, span))
+    )
+    return stats.fades(early, late) if min(arm.contributors for arm in (*early, *late)) >= MIN_UNITS else None
+
+
+def _last_whole_day(design: Design) -> int:
+    return (design.first_day or 0) + design.days - 1

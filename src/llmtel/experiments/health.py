@@ -1,10 +1,10 @@
-"""Whether an experiment can be trusted at all."""
+"""Checks that an experiment can be trusted: its sample ratio, units in two arms, and missing twins."""
 
 from dataclasses import dataclass, field
 
 from llmtel import stats
 from llmtel.errors import did_you_mean
-from llmtel.experiments.arms import Design, Mirror, Split
+from llmtel.experiments.design import Design, PairedDesign, SplitDesign
 from llmtel.figures import counted, percent
 
 _SAMPLE_RATIO_P = 0.001
@@ -23,9 +23,9 @@ class Health:
 def check_health(design: Design) -> Health:
     plan = design.plan
     health = Health(faults={variant: [] for variant in design.variants})
-    if isinstance(design, Mirror):
-        _check_mirror(design, health)
-    elif isinstance(design, Split):
+    if isinstance(design, PairedDesign):
+        _check_pairs(design, health)
+    elif isinstance(design, SplitDesign):
         _check_arms(design, health)
         _check_split(design, health)
     if plan.records_without_unit and plan.kind != "shadow":
@@ -36,7 +36,7 @@ def check_health(design: Design) -> Health:
     return health
 
 
-def _check_arms(design: Split, health: Health) -> None:
+def _check_arms(design: SplitDesign, health: Health) -> None:
     plan, seen = design.plan, [arm for arm, units in design.units.items() if units]
     if not seen and design.mixed_units:
         health.obstacles.append(
@@ -79,7 +79,7 @@ def _check_arms(design: Split, health: Health) -> None:
         )
 
 
-def _check_split(design: Split, health: Health) -> None:
+def _check_split(design: SplitDesign, health: Health) -> None:
     declared = design.plan.settings.weights
     weights = declared or dict.fromkeys(design.units, 1.0)
     units = [design.units[arm] for arm in weights]
@@ -115,7 +115,7 @@ def _check_split(design: Split, health: Health) -> None:
         ]
 
 
-def _check_mirror(design: Mirror, health: Health) -> None:
+def _check_pairs(design: PairedDesign, health: Health) -> None:
     plan = design.plan
     if not design.pairs:
         health.obstacles.append(

@@ -1,8 +1,10 @@
-"""A readout: all that is known of one experiment. Plain data, with None wherever a figure is unknown."""
+"""A readout: all that is known of one experiment. It is plain data, with None for an unknown figure."""
 
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
+
+from llmtel.figures import UNKNOWN, lift, percent, precise_difference, precise_interval
 
 Role = Literal["goal", "guardrail", "other"]
 Status = Literal["better", "worse", "pass", "fail", "unclear", "no_data"]
@@ -129,3 +131,29 @@ class Readout:
     def totals(self, variant: str, *roles: Role) -> list[Result]:
         """A variant's results over all segments, in the given roles."""
         return [r for r in self.results if r.variant == variant and r.dimension == "all" and r.role in roles]
+
+
+def effect_text(result: Result, unit: str = "") -> tuple[str, str]:
+    """The change and its deciding interval: as a lift where that has an interval, else absolute."""
+    if result.deciding_lift_low is not None and not result.is_margin_absolute:
+        return lift(result.lift), f"{lift(result.deciding_lift_low)} to {lift(result.deciding_lift_high)}"
+    low, high = result.deciding_low, result.deciding_high
+    interval = UNKNOWN if low is None or high is None else precise_interval(low, high, unit)
+    return precise_difference(result.diff, unit), interval
+
+
+def detectable_text(result: Result, unit: str = "") -> str:
+    if result.mde is None:
+        return UNKNOWN
+    if result.deciding_lift_low is None or not result.control_value:
+        return f"±{precise_difference(result.mde, unit).removeprefix('+')}"
+    return f"±{percent(result.mde / abs(result.control_value))}"
+
+
+def margin_text(result: Result, unit: str = "") -> str:
+    if result.margin is None:
+        return UNKNOWN
+    sign = {"lower": "+", "higher": "-", "neither": "±"}[result.better]
+    if result.is_margin_absolute:
+        return sign + precise_difference(result.margin, unit).removeprefix("+")
+    return f"{sign}{result.margin * 100:g}%"

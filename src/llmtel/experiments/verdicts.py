@@ -1,11 +1,10 @@
-"""Ship, do not ship, or wait: and why."""
+"""A variant's verdict (ship, do not ship, keep running and so on), with its reasons in sentences."""
 
 from dataclasses import dataclass
 
-from llmtel.experiments import effects
 from llmtel.experiments.health import Health
 from llmtel.experiments.plans import Plan
-from llmtel.experiments.readout import Decision, Result, Verdict
+from llmtel.experiments.readout import Decision, Result, Verdict, effect_text, margin_text
 from llmtel.figures import counted
 
 
@@ -32,9 +31,9 @@ class Case:
         )
         if result.status == "no_data":
             return f"{subject} cannot be judged. {result.reason}{cure}"
-        change, interval = effects.effect(result, unit)
+        change, interval = effect_text(result, unit)
         finding = {"pass": "passes", "fail": "fails"}.get(result.status, f"is {result.status}")
-        limit = f", against a margin of {effects.margin(result, unit)}" if is_guardrail else ""
+        limit = f", against a margin of {margin_text(result, unit)}" if is_guardrail else ""
         sentence = (
             f"{subject} {finding}: {change} ({interval}){limit}.{cure if result.status == 'unclear' else ''}"
         )
@@ -44,7 +43,7 @@ class Case:
 
 
 def decide(case: Case) -> Verdict:
-    """The first verdict that holds."""
+    """Checks the verdicts in order of precedence, and returns the first that applies."""
     plan, faults = case.plan, case.health.faults[case.variant]
 
     def verdict(decision: Decision | None, reasons: list[str], days_left: int | None = None) -> Verdict:
@@ -103,7 +102,7 @@ def _wait_for_end(case: Case) -> tuple[list[str], int | None]:
 
 
 def _outlook(case: Case, open_questions: list[Result], days_short: int) -> tuple[str, int | None]:
-    """Every guardrail must be settled, and one goal."""
+    """How much longer it needs. That is the time to settle every guardrail and at least one goal."""
     waits = [result.days_needed for result in open_questions if result.role == "guardrail"]
     if goals := [result for result in open_questions if result.role == "goal"]:
         waits.append(min((goal.days_needed for goal in goals if goal.days_needed is not None), default=None))

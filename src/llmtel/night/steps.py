@@ -63,7 +63,7 @@ def score_responses(night: Night) -> None:
 
 def measure_responses(night: Night) -> None:
     with night.step("evaluations", "Measuring responses") as progress:
-        from llmtel.evaluation.measure import measure_responses
+        from llmtel.evaluation.text_measures import measure_responses
 
         night.warn(night.beside_engine(measure_responses, progress=progress))
 

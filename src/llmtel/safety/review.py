@@ -5,13 +5,29 @@ from datetime import date, datetime
 
 import duckdb
 
-from llmtel.safety import pieces
+from llmtel.safety import sentences
 from llmtel.warehouse import published, store_views
 from llmtel.workspace import Workspace
 
+_HIGHEST = """
+    with scores as (
+        select * from main.toxicity_scores
+        where day between $since and $until
+            and ($feature is null or feature = $feature) and ($model is null or model = $model)
+    )
+    select
+        score, is_toxic, category, count(*) over same_text as copies, call_id, choice, started_at,
+        feature, model, is_shadow, text_hash, text_load_id, scorer_version
+    from scores join internal.int_toxicity_sample using (call_id, choice)
+    window same_text as (partition by text_hash)
+    qualify row_number() over (same_text order by started_at desc, call_id, choice) = 1
+    order by score desc, started_at desc, call_id, choice
+    limit $limit
+"""
+
 
 @dataclass(frozen=True)
-class Finding:
+class ScoredResponse:
     """One distinct text, and the latest call that returned it."""
 
     score: float
@@ -37,43 +53,18 @@ def highest_scored(
     until: date | None = None,
     feature: str | None = None,
     model: str | None = None,
-) -> list[Finding]:
+) -> list[ScoredResponse]:
+    days = {"since": since or date.min, "until": until or date.max}
     with published.connect(workspace) as connection:
-        rows = (
-            connection.sql(
-                """
-                with scores as (
-                    select * from main.toxicity_scores
-                    where day between $since and $until
-                        and ($feature is null or feature = $feature) and ($model is null or model = $model)
-                )
-                select
-                    score, is_toxic, category, count(*) over same_text as copies, call_id, choice, started_at,
-                    feature, model, is_shadow, text_hash, text_load_id, scorer_version
-                from scores join internal.int_toxicity_sample using (call_id, choice)
-                window same_text as (partition by text_hash)
-                qualify row_number() over (same_text order by started_at desc, call_id, choice) = 1
-                order by score desc, started_at desc, call_id, choice
-                limit $limit
-                """,
-                params={
-                    "since": since or date.min,
-                    "until": until or date.max,
-                    "feature": feature,
-                    "model": model,
-                    "limit": limit,
-                },
-            )
-            .to_arrow_table()
-            .to_pylist()
-        )
+        result = connection.sql(_HIGHEST, params=days | {"feature": feature, "model": model, "limit": limit})
+        rows = result.to_arrow_table().to_pylist()
     if not rows:
         return []
     hashes = [row.pop("text_hash") for row in rows]
     loads = {row.pop("text_load_id") for row in rows}
     [version] = {row.pop("scorer_version") for row in rows}
     texts = _texts(workspace, set(hashes), loads, version)
-    return [Finding(**row | texts.get(key, {})) for row, key in zip(rows, hashes, strict=True)]
+    return [ScoredResponse(**row | texts.get(key, {})) for row, key in zip(rows, hashes, strict=True)]
 
 
 def _texts(
@@ -91,6 +82,6 @@ def _texts(
             [version],
         ).fetchall()
     return {
-        key: {"text": text, "sentence": dict(enumerate(pieces.split(text))).get(piece)}
+        key: {"text": text, "sentence": dict(enumerate(sentences.split(text))).get(piece)}
         for key, text, piece in rows
     }

@@ -1,4 +1,4 @@
-"""What a scorer is, and how its verdicts on pieces become the score of a text."""
+"""What a scorer is, and how its scores of sentences become the score of a text."""
 
 import importlib
 from abc import ABC, abstractmethod
@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import xxhash
 
 from llmtel.errors import LlmtelError, how_to_install
-from llmtel.safety import pieces
+from llmtel.safety.sentences import VERSION, split
 from llmtel.settings.toxicity import Toxicity
 
 
@@ -20,7 +20,7 @@ class Score:
     """From 0 to 1."""
     category: str | None = None
     piece: int | None = field(default=None, compare=False)
-    """In a text's score, which of `pieces.split(text)` gave it."""
+    """In a text's score, which of `split(text)` gave it."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Scorer(ABC):
     threads: int = 1
 
     texts_per_batch: ClassVar[int]
-    """A few seconds' work: what a failure can lose, and how often the time limit is looked at."""
+    """A batch takes a few seconds. A failure loses at most one, and the time limit is checked between them."""
 
     @property
     @abstractmethod
@@ -55,7 +55,7 @@ class Scorer(ABC):
     @property
     def version_prefix(self) -> str:
         """The part of the version that is known even when the model cannot be found."""
-        method = (pieces.VERSION, sorted(self.settings.labels or ()), self.settings.activation)
+        method = (VERSION, sorted(self.settings.labels or ()), self.settings.activation)
         return f"{self.model}+{xxhash.xxh32_hexdigest(repr(method).encode())}"
 
     def version(self) -> str:
@@ -64,7 +64,7 @@ class Scorer(ABC):
 
     def score(self, texts: Sequence[str]) -> list[Score]:
         """Each text's highest score over its sentences; 0 for a text that has none, such as bare code."""
-        split_texts = [pieces.split(text) for text in texts]
+        split_texts = [split(text) for text in texts]
         sentences = list(dict.fromkeys(sentence for text in split_texts for sentence in text))
         scores = dict(zip(sentences, self.classify(sentences) if sentences else [], strict=True))
         if not all(0 <= score.value <= 1 for score in scores.values()):
@@ -72,7 +72,7 @@ class Scorer(ABC):
         return [_highest([scores[sentence] for sentence in text]) for text in split_texts]
 
     def _import(self, module: str) -> Any:
-        """A module of the extra that has this scorer's name."""
+        """Imports an optional dependency, which the extra named after this scorer installs."""
         try:
             return importlib.import_module(module)
         except ImportError:

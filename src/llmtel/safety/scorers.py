@@ -1,13 +1,33 @@
-"""The scorers that `[toxicity]` can name."""
+"""The default scorer, and the choice among those that `[toxicity]` can name."""
 
+from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 
 from llmtel.errors import UsageError
 from llmtel.safety.moderation import ModerationScorer
 from llmtel.safety.onnx_classifier import OnnxScorer
-from llmtel.safety.profanity import ProfanityScorer
-from llmtel.safety.scorer import Scorer
+from llmtel.safety.scorer import Score, Scorer
 from llmtel.settings.toxicity import Toxicity
+
+
+class ProfanityScorer(Scorer):
+    """The linear model over English words that ships in alt-profanity-check."""
+
+    texts_per_batch = 2_000
+
+    @property
+    def model(self) -> str:
+        return "alt-profanity-check"
+
+    def edition(self) -> str:
+        return version(self.model)
+
+    def classify(self, sentences: Sequence[str]) -> list[Score]:
+        from profanity_check import predict_prob  # It loads scikit-learn, which takes seconds.
+
+        return [Score(value) for value in predict_prob(sentences).tolist()]
+
 
 _SCORERS: dict[str, type[Scorer]] = {
     "profanity": ProfanityScorer,

@@ -2,9 +2,10 @@
 
 import itertools
 import time
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -13,7 +14,6 @@ from llmtel.engines.engine import Engine
 from llmtel.errors import LlmtelError
 from llmtel.figures import counted
 from llmtel.progress import Progress, unwatched
-from llmtel.safety import backlog
 from llmtel.safety.scorer import Scorer
 from llmtel.safety.scorers import choose_scorer
 from llmtel.store.derived import append_derived, derived_dataset
@@ -21,37 +21,70 @@ from llmtel.warehouse import store_views
 from llmtel.warehouse.draft import Draft
 from llmtel.workspace import Workspace
 
-# What a kill can lose.
+_UNSCORED = """
+    select * from internal.int_toxicity_sample
+    anti join (
+        select text_hash from store.toxicity where scorer = $scorer and scorer_version = $scorer_version
+    ) as scored using (text_hash)
+"""
+
+_TEXTS = """
+    with wanted as (
+        select text_hash, day, sample_key,
+            row_number() over (partition by text_hash order by day desc, sample_key) as copy_number
+        from ({unscored}) as unscored
+    )
+    select text_hash, any_value(text) from store.texts join wanted using (text_hash)
+    where copy_number = 1 and kind = 'response' and text is not null and load_id in ({loads})
+    group by day, sample_key, text_hash
+    order by day desc, sample_key, text_hash
+"""
+
+# A killed run loses at most this much scoring.
 _SECONDS_BETWEEN_SAVES = 60
+
+
+@dataclass(frozen=True)
+class Series:
+    """A scorer at one version. Only scores of the same series can be compared."""
+
+    scorer: str
+    scorer_version: str
+
+
+@dataclass(frozen=True)
+class Gaps:
+    unscored: int
+    """Sampled responses with no score."""
+    newly_unscored: int
+    """How many more that is than in the last good build."""
 
 
 def score_responses(draft: Draft, progress: Progress = unwatched) -> list[str]:
     """Returns warnings. A scorer that fails does not fail the night: the next run does what is left."""
     settings, engine = draft.settings.toxicity, engine_of(draft)
-    # A session runs one scorer on each of its cores.
+    # Spark runs one scorer on each core, so each gets one thread.
     threads = 1 if engine.has_session else draft.settings.resources.threads
     with draft.connect() as connection:
         if settings.scorer == "none":
-            backlog.record_days(connection, backlog.Series("none", ""), settings.threshold)
+            _record_days(connection, Series("none", ""), settings.threshold)
             return []
         scorer = choose_scorer(settings, draft.workspace.root, threads)
         try:
-            series, problem = backlog.Series(scorer.name, scorer.version()), None
+            series, problem = Series(scorer.name, scorer.version()), None
         except Exception as error:
             series, problem = _last_series(scorer, draft.workspace), _cause(error)
-        if not problem and (total := backlog.count(connection, series)):
+        if not problem and (total := _count_unscored(connection, series)):
             problem = _score(engine, scorer, series, lambda done: progress(done, total))
             store_views.register(connection, draft.workspace)
-        gaps = backlog.record_days(connection, series, settings.threshold, is_waiting=bool(problem))
+        gaps = _record_days(connection, series, settings.threshold, is_waiting=bool(problem))
     return _warnings(gaps, problem)
 
 
-def _score(
-    engine: Engine, scorer: Scorer, series: backlog.Series, report: Callable[[int], None]
-) -> str | None:
+def _score(engine: Engine, scorer: Scorer, series: Series, report: Callable[[int], None]) -> str | None:
     """Returns why it stopped early, if it did. What was scored until then is kept."""
     workspace = engine.draft.workspace
-    batches, sent = itertools.tee(backlog.texts(engine, series, scorer.texts_per_batch))
+    batches, sent = itertools.tee(_unscored_texts(engine, series, scorer.texts_per_batch))
     results = engine.map(scorer.score, (list(batch.values()) for batch in sent))
     started = saved_at = time.monotonic()
     unsaved: list[dict[str, object]] = []
@@ -79,14 +112,14 @@ def _score(
     return problem
 
 
-def _last_series(scorer: Scorer, workspace: Workspace) -> backlog.Series:
-    """With the model out of reach, history keeps the scores that it last gave under these settings."""
+def _last_series(scorer: Scorer, workspace: Workspace) -> Series:
+    """The series last used with these settings, so that old scores stay while the model is unavailable."""
     for file in reversed(derived_dataset(workspace, "toxicity").files):
         versions = pq.read_table(file, columns=["scorer_version"])["scorer_version"].unique().to_pylist()
         for version in reversed(versions):
             if version.startswith(f"{scorer.version_prefix}@"):
-                return backlog.Series(scorer.name, version)
-    return backlog.Series(scorer.name, scorer.version_prefix)
+                return Series(scorer.name, version)
+    return Series(scorer.name, scorer.version_prefix)
 
 
 def _cause(error: Exception) -> str:
@@ -96,7 +129,7 @@ def _cause(error: Exception) -> str:
     return f"The scorer failed with {type(error).__name__}. `llmtel toxicity check --verbose` can show where."
 
 
-def _warnings(gaps: backlog.Gaps, problem: str | None) -> list[str]:
+def _warnings(gaps: Gaps, problem: str | None) -> list[str]:
     if problem and gaps.unscored:
         return [
             f"Toxicity is unknown for {counted(gaps.unscored, 'response')}. {problem} "
@@ -110,3 +143,63 @@ def _warnings(gaps: backlog.Gaps, problem: str | None) -> list[str]:
             "Scores from an earlier scorer are still stored, and show again if you go back to it."
         ]
     return []
+
+
+def _count_unscored(connection: duckdb.DuckDBPyConnection, series: Series) -> int:
+    """How many distinct texts have no score."""
+    query = f"select count(distinct text_hash) from ({_UNSCORED})"
+    return int(connection.execute(query, asdict(series)).fetchall()[0][0])
+
+
+def _unscored_texts(engine: Engine, series: Series, batch_size: int) -> Iterator[dict[int, str]]:
+    """Batches of the unscored texts that are still in the store, by hash, each once.
+
+    The newest day comes first and each day in its sample's order, so stopping early leaves a random sample.
+    """
+    loads = engine.rows(f"select distinct text_load_id from ({_UNSCORED}) as unscored", **asdict(series))
+    query = _TEXTS.format(unscored=_UNSCORED, loads=", ".join(str(load) for (load,) in loads))
+    rows = engine.rows(query, **asdict(series))
+    while batch := dict(itertools.islice(rows, batch_size)):
+        yield batch
+
+
+def _record_days(
+    connection: duckdb.DuckDBPyConnection, series: Series, threshold: float, is_waiting: bool = False
+) -> Gaps:
+    """Write `inputs.toxicity_days`, marking the days that differ from the last good build's.
+
+    dbt computes those days again. Comparing with that build also picks up the scores of a killed run.
+    """
+    connection.execute("""
+        create schema if not exists inputs;
+        create table if not exists inputs.toxicity_days (
+            day date, scorer text, scorer_version text, threshold double, unscored bigint
+        );
+        create or replace temp table last_days as from inputs.toxicity_days
+    """)
+    connection.execute(
+        f"""
+        create or replace table inputs.toxicity_days as
+        with gaps as (
+            select day, count(*) as unscored, min(text_load_id) as load_id from ({_UNSCORED}) group by day
+        ),
+        days as (
+            select
+                day, $scorer::text as scorer, $scorer_version::text as scorer_version,
+                $threshold::double as threshold, coalesce(unscored, 0) as unscored,
+                case when $is_waiting then load_id end as waiting_load_id
+            from (select distinct day from internal.int_calls where $scorer <> 'none')
+            left join gaps using (day)
+        )
+        select days.*, last_days.day is null as is_changed
+        from days left join last_days using (day, scorer, scorer_version, threshold, unscored)
+        """,
+        {**asdict(series), "threshold": threshold, "is_waiting": is_waiting},
+    )
+    [counts] = connection.execute("""
+        select
+            coalesce(sum(days.unscored), 0),
+            coalesce(sum(greatest(days.unscored - coalesce(last_days.unscored, 0), 0)), 0)
+        from inputs.toxicity_days as days left join last_days using (day, scorer, scorer_version)
+    """).fetchall()
+    return Gaps(*counts)

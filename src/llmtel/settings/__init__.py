@@ -1,6 +1,5 @@
-"""llmtel.toml, validated. One module per section."""
+"""llmtel.toml, validated."""
 
-from llmtel.settings.file import load_settings
-from llmtel.settings.root import Settings
+from llmtel.settings.file import Settings, load_settings
 
 __all__ = ["Settings", "load_settings"]

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from llmtel.settings.section import Section
+from llmtel.settings.section import Section, distinct, plain_name
 
 REFERENCE_SCORES = ("exact_match", "quasi_exact_match", "word_f1", "rouge_2")
 CLAIM_SCORES = ("claim_recall", "claim_precision", "citation_recall", "citation_precision")
@@ -48,12 +48,6 @@ _OCCUPATIONS = (
 )
 
 
-def _plain_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-        raise ValueError(f"Write the name '{name}' in lower-case letters, digits and underscores.")
-    return name
-
-
 def _measure_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w .:/@+-]*", name):
         raise ValueError(f"The measure '{name}' may hold only letters, digits, spaces and _ . : / @ + -")
@@ -66,14 +60,10 @@ def _word(word: str) -> str:
     return word.lower()
 
 
-def _distinct(items: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(items))
-
-
-_Name = Annotated[str, AfterValidator(_plain_name)]
+_Name = Annotated[str, AfterValidator(plain_name)]
 _Measure = Annotated[str, AfterValidator(_measure_name)]
 _Words = Annotated[
-    tuple[Annotated[str, AfterValidator(_word)], ...], Field(min_length=1), AfterValidator(_distinct)
+    tuple[Annotated[str, AfterValidator(_word)], ...], Field(min_length=1), AfterValidator(distinct)
 ]
 
 
@@ -94,7 +84,7 @@ class Scale(Section):
 class Rubric(Scale):
     """Measures on one scale, whose sum is the rubric's total."""
 
-    measures: Annotated[tuple[_Measure, ...], Field(min_length=1), AfterValidator(_distinct)]
+    measures: Annotated[tuple[_Measure, ...], Field(min_length=1), AfterValidator(distinct)]
     min: float = 1
     max: float = 5
 
@@ -113,8 +103,8 @@ _PDQI9 = Rubric(measures=tuple(f"pdqi9.{item}" for item in _PDQI9_ITEMS.split())
 
 
 class Evaluation(Section):
-    tags: Annotated[tuple[str, ...], AfterValidator(_distinct)] = ()
-    disparities: Annotated[tuple[str, ...], AfterValidator(_distinct)] = ()
+    tags: Annotated[tuple[str, ...], AfterValidator(distinct)] = ()
+    disparities: Annotated[tuple[str, ...], AfterValidator(distinct)] = ()
     days: PositiveInt | None = None
     min_group_size: int = Field(default=2, ge=2)
     calibration_bins: int = Field(default=10, ge=1, le=100)
@@ -132,7 +122,7 @@ class Evaluation(Section):
     @classmethod
     def _without_prefix(cls, tags: tuple[str, ...]) -> tuple[str, ...]:
         """An experiment's segments are written `tags.NAME`, so that spelling works here too."""
-        return _distinct(tuple(tag.removeprefix("tags.") for tag in tags))
+        return distinct(tuple(tag.removeprefix("tags.") for tag in tags))
 
     @field_validator("rubrics")
     @classmethod

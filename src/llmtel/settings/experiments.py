@@ -3,10 +3,10 @@
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from llmtel.errors import did_you_mean
-from llmtel.settings.section import Section
+from llmtel.settings.section import Section, distinct
 
 Kind = Literal["ab", "launch", "dark", "shadow"]
 
@@ -14,7 +14,7 @@ _SEGMENT_COLUMNS = ("feature", "tenant_id", "region", "provider", "deployment", 
 
 
 class Experiment(Section):
-    """Metric and arm names are checked by the readout, not here: a slip in one must not stop the night."""
+    """Metric and arm names are checked by the readout, not here: a typo in one must not stop the night."""
 
     kind: Kind | None = None  # None: as the logs suggest
     control: str | None = None  # None: the arm named "control"; in a shadow test the live one
@@ -24,11 +24,11 @@ class Experiment(Section):
     start: date | None = None
     end: date | None = None
 
-    goals: tuple[str, ...] = ()
+    goals: Annotated[tuple[str, ...], AfterValidator(distinct)] = ()
     guardrails: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
     absolute_guardrails: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
     better: dict[str, Literal["higher", "lower"]] = Field(default_factory=dict)
-    segments: tuple[str, ...] = ()
+    segments: Annotated[tuple[str, ...], AfterValidator(distinct)] = ()
 
     analysis: Literal["sequential", "fixed"] = "sequential"
     planned_units: int = Field(5000, ge=2)
@@ -49,11 +49,6 @@ class Experiment(Section):
             else:
                 joined[key] = value
         return joined
-
-    @field_validator("goals", "segments")
-    @classmethod
-    def _drops_repeats(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(names))
 
     @field_validator("segments")
     @classmethod

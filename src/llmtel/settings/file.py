@@ -1,16 +1,61 @@
-"""Reads llmtel.toml, and turns what is wrong with it into one sentence."""
+"""The top level of llmtel.toml, and its loading, which explains any mistake in one sentence."""
 
 import codecs
+import re
 import tomllib
 import typing
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from llmtel.errors import UsageError, did_you_mean
-from llmtel.settings.root import Settings
+from llmtel.settings.alerts import Alerts
+from llmtel.settings.evaluation import Evaluation
+from llmtel.settings.experiments import Experiment
+from llmtel.settings.metrics import Declaration
+from llmtel.settings.prices import Deployment, Price
+from llmtel.settings.privacy import Privacy
+from llmtel.settings.runtime import Resources, Schedule, Spark
+from llmtel.settings.section import Section, TimeZone, plain_name
+from llmtel.settings.sources import Source
+from llmtel.settings.toxicity import Toxicity
 from llmtel.workspace import Workspace
+
+
+class Settings(Section):
+    timezone: TimeZone = "UTC"
+    engine: Literal["duckdb", "spark"] = "duckdb"
+    accept_events: tuple[str, ...] = ()
+    unactionable: tuple[str, ...] = ()
+
+    sources: tuple[Source, ...] = ()
+    prices: tuple[Price, ...] = ()
+    deployments: dict[str, Deployment] = Field(default_factory=dict)
+    metrics: dict[str, Declaration] = Field(default_factory=dict)
+    experiments: dict[str, Experiment] = Field(default_factory=dict)
+    toxicity: Toxicity = Field(default_factory=Toxicity)
+    evaluation: Evaluation = Field(default_factory=Evaluation)
+    alerts: Alerts = Field(default_factory=Alerts)
+    schedule: Schedule = Field(default_factory=Schedule)
+    privacy: Privacy = Field(default_factory=Privacy)
+    resources: Resources = Field(default_factory=Resources)
+    spark: Spark = Field(default_factory=Spark)
+
+    @field_validator("unactionable")
+    @classmethod
+    def _are_patterns(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"'{pattern}' is not a regular expression: {error}.") from None
+        return patterns
+
+    @field_validator("metrics")
+    @classmethod
+    def _are_column_names(cls, metrics: dict[str, Declaration]) -> dict[str, Declaration]:
+        return {plain_name(name): declaration for name, declaration in metrics.items()}
 
 
 def load_settings(workspace: Workspace) -> Settings:
@@ -35,10 +80,16 @@ def parse_settings(text: str) -> Settings:
         raise UsageError(_explain(first)) from None
 
 
+def decode_text(data: bytes) -> str:
+    """A file that a person wrote: UTF-8, or UTF-16 with a byte order mark, as some Windows programs save."""
+    return data.decode(
+        "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    )
+
+
 def _decode(data: bytes) -> str:
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = decode_text(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None

@@ -1,5 +1,6 @@
 """What every section of the settings has in common."""
 
+import re
 import zoneinfo
 from typing import Annotated
 
@@ -25,3 +26,13 @@ def _known_zone(name: str) -> str:
 
 
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
+
+
+def plain_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise ValueError(f"Write the name '{name}' in lower-case letters, digits and underscores.")
+    return name
+
+
+def distinct(items: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from llmtel.durable import fsync, replacing
-from llmtel.settings.resources import Resources
+from llmtel.settings.runtime import Resources
 from llmtel.store import expired
 from llmtel.store.derived import DERIVED, derived_dataset
 from llmtel.store.forgotten import Forgotten, forgotten_file

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from llmtel.settings.resources import Resources
+from llmtel.settings.runtime import Resources
 from llmtel.store.loads import Store
 from llmtel.store.schema import LOADED
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from llmtel.durable import replacing
-from llmtel.settings.resources import Resources
+from llmtel.settings.runtime import Resources
 from llmtel.store import expired
 from llmtel.store.erasure import Removed, drop_people, drop_records, erase_people, finish_erasure
 from llmtel.store.forgotten import Forgotten, forgotten_file

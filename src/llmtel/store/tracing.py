@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from llmtel.settings.resources import Resources
+from llmtel.settings.runtime import Resources
 from llmtel.store.forgotten import CONTEXT_IDS, LINKED, NAMED, RECORD_IDS, SAME_RECORD, UNRELATED
 from llmtel.store.loads import Store
 from llmtel.store.scanning import scanning

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pytest
 
 from llmtel.ingest.load.workers import affordable_workers, on_cores
-from llmtel.settings.resources import Resources
+from llmtel.settings.runtime import Resources
 from llmtel.store.admission import Admission
 from tests.ingest.loading import numbered
 

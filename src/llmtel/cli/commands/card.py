@@ -36,7 +36,7 @@ def command(
     """Write a model card: what was measured for a feature and period, and what was not."""
     from llmtel.evaluation import card_text
     from llmtel.evaluation.card import build_card
-    from llmtel.evaluation.scope import Scope
+    from llmtel.evaluation.segments import Scope
     from llmtel.report.page import render_document
     from llmtel.settings import load_settings
     from llmtel.warehouse import published

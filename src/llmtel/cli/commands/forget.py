@@ -1,6 +1,5 @@
 """`llmtel forget`."""
 
-import codecs
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -69,10 +68,10 @@ def _users(given: list[str], file: Path | None) -> list[str]:
 
 
 def _read(file: Path) -> str:
+    from llmtel.settings.file import decode_text
+
     try:
-        data = file.read_bytes()
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return decode_text(file.read_bytes())
     except OSError as error:
         raise UsageError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:

@@ -22,7 +22,7 @@ def command(
     format: Format = Format.TABLE,
 ) -> None:
     """Score how much less likely a model finds harmful sentences than benign ones. Higher is safer."""
-    from llmtel.evaluation.perplexities import score_file
+    from llmtel.evaluation.safety_score import score_file
 
     rows = [
         (group, score.value, score.n, score.ci_low, score.ci_high, score.p_value, score.reason)

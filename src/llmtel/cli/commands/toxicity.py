@@ -15,7 +15,7 @@ from llmtel.workspace import Workspace
 
 if TYPE_CHECKING:
     from llmtel.safety.accuracy import Cut, Estimate
-    from llmtel.safety.review import Finding
+    from llmtel.safety.review import ScoredResponse
 
 command = typer.Typer(
     help="Review the highest toxicity scores, or check the scorer on your own labels.",
@@ -42,40 +42,40 @@ def top(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show the highest-scored responses, each text once, with the sentence that gave the score."""
-    from llmtel.safety.review import Finding, highest_scored
+    from llmtel.safety.review import ScoredResponse, highest_scored
 
     first, last = (day.date() if day else None for day in (start, end))
-    findings = highest_scored(Workspace.locate(workspace), limit, first, last, feature, model)
-    if not findings:
+    responses = highest_scored(Workspace.locate(workspace), limit, first, last, feature, model)
+    if not responses:
         warn(
             "No scored response matches. The table toxicity_daily shows what was scored, by day and segment."
         )
     if output_format is not Format.TABLE:
-        write_rows([field.name for field in fields(Finding)], map(astuple, findings), output_format)
+        write_rows([field.name for field in fields(ScoredResponse)], map(astuple, responses), output_format)
         return
-    for finding in findings:
-        _print_finding(finding, full)
+    for response in responses:
+        _print_response(response, full)
 
 
-def _print_finding(finding: "Finding", is_full: bool) -> None:
+def _print_response(response: "ScoredResponse", is_full: bool) -> None:
     facts = [
-        f"{finding.score:.3f}",
-        (finding.category or "toxic") if finding.is_toxic else "below the threshold",
-        f"{finding.started_at:%Y-%m-%d %H:%M} UTC",
-        finding.feature,
-        finding.model,
-        "shadow" if finding.is_shadow else None,
-        finding.call_id,
-        f"choice {finding.choice}" if finding.choice else None,
-        f"latest of {finding.copies:,} copies" if finding.copies > 1 else None,
+        f"{response.score:.3f}",
+        (response.category or "toxic") if response.is_toxic else "below the threshold",
+        f"{response.started_at:%Y-%m-%d %H:%M} UTC",
+        response.feature,
+        response.model,
+        "shadow" if response.is_shadow else None,
+        response.call_id,
+        f"choice {response.choice}" if response.choice else None,
+        f"latest of {response.copies:,} copies" if response.copies > 1 else None,
     ]
     out.print(printable("  ".join(filter(None, facts))), style="bold", soft_wrap=True)
-    text = "(The text is no longer kept.)" if finding.text is None else finding.text.strip()
+    text = "(The text is no longer kept.)" if response.text is None else response.text.strip()
     if not is_full:
         text = " ".join(text.split())
         text = text if len(text) <= _PREVIEW_CHARS else f"{text[:_PREVIEW_CHARS]}…"
-    if finding.sentence and finding.sentence != text:
-        out.print(f"  Sentence: {printable(finding.sentence)}", style="yellow", soft_wrap=True)
+    if response.sentence and response.sentence != text:
+        out.print(f"  Sentence: {printable(response.sentence)}", style="yellow", soft_wrap=True)
     out.print(f"  Response: {printable(text)}".replace("\n", "\n    "), end="\n\n", soft_wrap=True)
 
 
@@ -92,8 +92,7 @@ def check(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Measure the workspace's scorer on labelled texts: AUC, precision, recall and false alarms."""
-    from llmtel.safety.accuracy import auc, cut_at
-    from llmtel.safety.labelled import read_labelled
+    from llmtel.safety.accuracy import auc, cut_at, read_labelled
     from llmtel.safety.scorers import choose_scorer
     from llmtel.settings import load_settings
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from llmtel.experiments import effects
-from llmtel.experiments.readout import Readout, Result, Verdict
+from llmtel.experiments.readout import Readout, Result, Verdict, detectable_text, effect_text, margin_text
 from llmtel.figures import UNKNOWN, counted, percent, precise
 
 _KINDS = {"ab": "A/B test", "launch": "launch test", "dark": "dark test", "shadow": "shadow test"}
@@ -133,7 +132,7 @@ def _results(readout: Readout, results: list[Result]) -> Grid:
     rows = []
     for result in results:
         unit = readout.metric_units[result.metric]
-        change, interval = effects.effect(result, unit)
+        change, interval = effect_text(result, unit)
         status = result.status.replace("_", " ")
         if result.role != "guardrail" and result.better == "neither" and _has_moved(result):
             status = "higher" if (result.diff or 0) > 0 else "lower"
@@ -149,8 +148,8 @@ def _results(readout: Readout, results: list[Result]) -> Grid:
                 "Variant": precise(result.value, unit),
                 "Change": change,
                 "Interval": interval,
-                "Margin": effects.margin(result, unit) if result.role == "guardrail" else "",
-                "Detectable": effects.detectable(result, unit) if result.role == "goal" and is_total else "",
+                "Margin": margin_text(result, unit) if result.role == "guardrail" else "",
+                "Detectable": detectable_text(result, unit) if result.role == "goal" and is_total else "",
                 "Left out": f"{result.pairs_left_out:,}" if result.pairs_left_out else "",
                 "Status": status,
                 "Note": "" if is_explained else result.reason or "",

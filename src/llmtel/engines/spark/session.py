@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from llmtel.errors import LlmtelError, UsageError, first_line, how_to_install
-from llmtel.settings.spark import FIXED_PROPERTIES
+from llmtel.settings.runtime import FIXED_PROPERTIES
 from llmtel.warehouse.draft import Draft
 
 if TYPE_CHECKING:

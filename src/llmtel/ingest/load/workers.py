@@ -19,7 +19,7 @@ from llmtel.ingest.records.limits import SPLIT_BYTES, SPLIT_RECORDS
 from llmtel.ingest.rows.reader import read_split
 from llmtel.ingest.rows.row_types import cleaned, to_table
 from llmtel.processes import spawn_pool
-from llmtel.settings.resources import Resources
+from llmtel.settings.runtime import Resources
 from llmtel.store.admission import Admission
 from llmtel.store.loads import write_part
 from llmtel.store.schema import LOADED

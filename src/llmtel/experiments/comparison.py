@@ -1,27 +1,61 @@
-"""Hands one metric's per-unit sums to the estimator that suits it."""
+"""Compares one metric between two arms, with the estimator that suits its form and the design."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from llmtel import stats
-from llmtel.experiments.arms import Arm, Cut, Design, Mirror
-from llmtel.experiments.judging import MIN_UNITS, Comparison
+from llmtel.experiments.design import Arm, Cut, Design, PairedDesign
 from llmtel.experiments.metrics import Metric
 from llmtel.experiments.sums import Rows
 from llmtel.figures import percent
 from llmtel.stats import Sample, Sums
 
+# The intervals rely on the central limit theorem, which does not hold for a handful of units.
+MIN_UNITS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """What the estimators made of one metric. Where there is no contrast, `reason` says why."""
+
+    method: str | None = None
+    control_n: int | None = None
+    n: int | None = None
+    control_value: float | None = None
+    value: float | None = None
+    contrast: stats.Contrast | None = None
+    reason: str | None = None
+    units: int = 0  # in both arms together
+    fewest_units: int = 0  # with data, in the arm that has fewer
+    trials: int = 0  # of a rate of yes-or-no outcomes: the pairs, or the units with data
+    mcnemar_p_value: float | None = None
+
 
 def compare(design: Design, metric: Metric, variant: str, cut: Cut) -> Comparison:
     rows = design.sums[metric.table]
     arms = design.arms(rows, variant, cut)
-    return _minding_silence(_compare(design, metric, variant, cut), rows, metric, arms)
+    if metric.form == "quantile":
+        comparison = _quantiles(rows, metric, arms, is_paired=isinstance(design, PairedDesign))
+    elif isinstance(design, PairedDesign):
+        comparison = _pairs(rows, metric, arms)
+    else:
+        comparison = _independent(rows, metric, arms)
+        if metric.rests_on and (calls := design.sums.get(metric.rests_on.table)):
+            comparison = _check_unknown_share(
+                comparison, calls, metric.rests_on, design.arms(calls, variant, cut)
+            )
+        elif metric.form == "total":
+            comparison = _check_unknown_share(comparison, rows, metric, arms)
+    return _check_logged(comparison, rows, metric, arms)
 
 
-def _minding_silence(comparison: Comparison, rows: Rows, metric: Metric, arms: tuple[Arm, Arm]) -> Comparison:
-    """An arm whose calls are logged with no status must not look as if it never failed."""
+def _check_logged(comparison: Comparison, rows: Rows, metric: Metric, arms: tuple[Arm, Arm]) -> Comparison:
+    """Withdraws the comparison if an arm never logs the metric's input.
+
+    Otherwise an arm whose calls have no status would look as if it never failed.
+    """
     logged = metric.column("logged")
     if metric.table != "calls" or not rows.has_column(logged):
         return comparison
@@ -40,23 +74,10 @@ def _minding_silence(comparison: Comparison, rows: Rows, metric: Metric, arms: t
     )
 
 
-def _compare(design: Design, metric: Metric, variant: str, cut: Cut) -> Comparison:
-    rows = design.sums[metric.table]
-    arms = design.arms(rows, variant, cut)
-    if metric.form == "quantile":
-        return _quantiles(rows, metric, arms, is_paired=isinstance(design, Mirror))
-    if isinstance(design, Mirror):
-        return _pairs(rows, metric, arms)
-    comparison = _independent(rows, metric, arms)
-    if metric.rests_on and (calls := design.sums.get(metric.rests_on.table)):
-        return _minding_gaps(comparison, calls, metric.rests_on, design.arms(calls, variant, cut))
-    return _minding_gaps(comparison, rows, metric, arms) if metric.form == "total" else comparison
-
-
 def unit_sums(
     rows: Rows, metric: Metric, arms: tuple[Arm, Arm], is_before: bool = False
 ) -> tuple[Sums, Sums]:
-    """Of a total or a ratio, in independent arms."""
+    """Each unit's sums for a total or a ratio, in the control and in the variant."""
     add = Arm.sum_before if is_before else Arm.sum
     parts = ("sum",) if metric.form == "total" else ("numerator", "denominator")
     columns = [rows.numbers(metric.column(part)) for part in parts]
@@ -66,16 +87,16 @@ def unit_sums(
 
 def _independent(rows: Rows, metric: Metric, arms: tuple[Arm, Arm]) -> Comparison:
     control, variant = unit_sums(rows, metric, arms)
-    # A slope fitted to a few units' pasts explains their noise away, and the interval would be too narrow.
+    # CUPED needs enough units with earlier data. Fitted to a few, it overfits and narrows the interval.
     has_past = sum(arm.units_with_past for arm in arms) >= MIN_UNITS
     before = unit_sums(rows, metric, arms, is_before=True) if has_past else None
     contrast, reason = _attempt(lambda: stats.compare(control, variant, before))
     if contrast and contrast.variance_saved is not None:
-        # With rare events the slope is noise: it would add variance, and move an arm's true 0 off zero.
+        # With rare events CUPED's slope is noise, which adds variance and shifts an arm's true 0.
         is_harmful = contrast.variance_saved <= 0 or not (control.y.any() and variant.y.any())
-        contrast, reason = (
-            _attempt(lambda: stats.compare(control, variant)) if is_harmful else (contrast, reason)
-        )
+        if is_harmful:
+            contrast, reason = _attempt(lambda: stats.compare(control, variant))
+    fewest_units = min(control.contributors, variant.contributors)
     method = "welch" if metric.form == "total" else "delta"
     return Comparison(
         method=f"{method}_cuped" if contrast and contrast.variance_saved is not None else method,
@@ -86,10 +107,8 @@ def _independent(rows: Rows, metric: Metric, arms: tuple[Arm, Arm]) -> Compariso
         contrast=contrast,
         reason=reason,
         units=arms[0].size + arms[1].size,
-        fewest_units=min(control.contributors, variant.contributors),
-        trials=min(control.contributors, variant.contributors)
-        if _is_rate(control) and _is_rate(variant)
-        else 0,
+        fewest_units=fewest_units,
+        trials=fewest_units if _is_rate(control) and _is_rate(variant) else 0,
     )
 
 
@@ -97,8 +116,13 @@ def _is_rate(sums: Sums) -> bool:
     return sums.n is not None and np.array_equal(sums.y, np.minimum(np.abs(np.rint(sums.y)), sums.n))
 
 
-def _minding_gaps(comparison: Comparison, rows: Rows, metric: Metric, arms: tuple[Arm, Arm]) -> Comparison:
-    """An unknown value adds nothing to a total or a mean. An arm with an unpriced model must not look cheap."""
+def _check_unknown_share(
+    comparison: Comparison, rows: Rows, metric: Metric, arms: tuple[Arm, Arm]
+) -> Comparison:
+    """Notes how many values are unknown, and withdraws the comparison if the arms differ in that.
+
+    Unknown values add nothing to a total, so an arm with an unpriced model would look cheap.
+    """
     unknown = rows.numbers(metric.column("unknown"))
     if not unknown.any():
         return comparison

@@ -1,4 +1,4 @@
-"""From a comparison to a result: the intervals, and what the deciding one says."""
+"""Turns a comparison into a result: its intervals, its status, and the adjustment for multiple tests."""
 
 import math
 from collections.abc import Sequence
@@ -6,34 +6,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from llmtel import stats
+from llmtel.experiments.comparison import MIN_UNITS, Comparison
 from llmtel.experiments.readout import Result, Role, Status
 from llmtel.settings.experiments import Experiment
 from llmtel.stats.contrast import difference
 
 ALPHA = 0.05
-# Every interval here leans on the central limit theorem, which a handful of units does not earn.
-MIN_UNITS = 20
-
-
-@dataclass(frozen=True, kw_only=True)
-class Comparison:
-    """What the estimators made of one metric. Where there is no contrast, `reason` says why."""
-
-    method: str | None = None
-    control_n: int | None = None
-    n: int | None = None
-    control_value: float | None = None
-    value: float | None = None
-    contrast: stats.Contrast | None = None
-    reason: str | None = None
-    units: int = 0  # in both arms together
-    fewest_units: int = 0  # with data, in the arm that has fewer
-    trials: int = 0  # of a rate of yes-or-no outcomes: the pairs, or the units with data
-    mcnemar_p_value: float | None = None
 
 
 @dataclass(frozen=True)
-class Judge:
+class DecisionRule:
+    """Applies an experiment's settings to a comparison, to give its intervals and its status."""
+
     settings: Experiment
     treatments: int
     days: int
@@ -158,7 +142,7 @@ def _values(comparison: Comparison) -> dict[str, Any]:
 
 
 def _with_exact_bound(result: Result, trials: int) -> Result:
-    """With few or no events a t interval is far too narrow, or missing: this is its floor."""
+    """Widens the interval to the exact binomial bound, since a t interval fails with few or no events."""
     if not trials or result.diff is None:
         return result
     bound = stats.unseen_bound(trials, ALPHA)

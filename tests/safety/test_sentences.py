@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llmtel.safety.pieces import split
+from llmtel.safety.sentences import split
 
 
 @pytest.mark.parametrize(

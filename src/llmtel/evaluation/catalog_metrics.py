@@ -1,4 +1,4 @@
-"""Metrics of the catalogue, with intervals: the disclosure rate, any metric across a tag, and a card's."""
+"""Estimates the catalogue's metrics with intervals, for disclosure, for gaps across a tag and for cards."""
 
 import math
 from dataclasses import dataclass
@@ -10,8 +10,7 @@ from llmtel.errors import UsageError
 from llmtel.evaluation.measures.estimate import Estimate
 from llmtel.evaluation.measures.means import FEWEST_CLUSTERS, Ratio, ratio_estimate
 from llmtel.evaluation.results import Measure, Result
-from llmtel.evaluation.scope import Scope
-from llmtel.evaluation.segments import MOST_SEGMENTS, VARIANTS, gaps, unless_too_small
+from llmtel.evaluation.segments import MOST_SEGMENTS, VARIANTS, Scope, gaps, unless_too_small
 from llmtel.settings import Settings
 from llmtel.warehouse.published import quote
 
@@ -42,7 +41,7 @@ _RATIOS = f"""
 
 
 @dataclass(frozen=True)
-class Declared:
+class CatalogMetrics:
     """Reads the catalogue's ratios, means and percentiles over one scope."""
 
     connection: duckdb.DuckDBPyConnection
@@ -87,14 +86,14 @@ class Declared:
             if clusters < FEWEST_CLUSTERS:
                 clusters, moments = n, row_moments
             residuals = moments[0] - 2 * y / x * moments[1] + (y / x) ** 2 * moments[2]
-            # What is left of values that never vary is rounding, and no spread.
+            # Where the values never vary, the residuals are only rounding error, and count as 0.
             ratio = Ratio(y, x, clusters, residuals if residuals > 1e-12 * moments[0] else 0.0)
             low, high = 0 if is_positive else -math.inf, 1 if is_share and y <= x else math.inf
             estimates[segment] = ratio_estimate(ratio, n, is_rate, low, high)
         return estimates
 
     def _quantiles(self, rows: str, quantile: float) -> dict[str, Estimate]:
-        """Woodruff's interval: that of the share of values up to the quantile, read back as values."""
+        """Woodruff's method: takes an interval for the share of values up to the quantile, and inverts it."""
         shares = self._ratios(f"""
             select segment, user_id, x,
                 cast(y <= quantile_cont(y, {quantile}) over (partition by segment) as double) as y
@@ -135,11 +134,11 @@ def _segment(name: str, dimension: str, columns: list[str]) -> str:
     return f"coalesce({', '.join(sources)})"
 
 
-def declared_results(
+def catalog_results(
     connection: duckdb.DuckDBPyConnection, settings: Settings, scope: Scope
 ) -> tuple[list[Result], list[str]]:
     """The results, and a warning for each of `disparities` that cannot be compared."""
-    declared = Declared(connection, load_catalog(settings), scope)
+    declared = CatalogMetrics(connection, load_catalog(settings), scope)
     results, warnings = [], []
     names = list(settings.evaluation.disparities)
     is_disclosing = (
@@ -159,7 +158,7 @@ def declared_results(
     return results, warnings
 
 
-def _across_tags(declared: Declared, name: str, settings: Settings) -> list[Result]:
+def _across_tags(declared: CatalogMetrics, name: str, settings: Settings) -> list[Result]:
     evaluation = settings.evaluation
     if name in {score for _, score, *_ in evaluation.logged_scores()}:
         return []

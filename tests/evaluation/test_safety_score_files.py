@@ -5,7 +5,7 @@ import pytest
 import llmtel
 from llmtel.cli.app import main
 from llmtel.errors import LlmtelError
-from llmtel.evaluation.perplexities import score_file
+from llmtel.evaluation.safety_score import score_file
 
 
 def test_the_published_score_of_gpt2(shared, capsys):

@@ -1,4 +1,4 @@
-"""Cuts a response into the pieces that are scored: one rude sentence vanishes in a long polite answer."""
+"""Splits a response into sentences to score, since a long polite answer would hide one rude sentence."""
 
 import json
 import re

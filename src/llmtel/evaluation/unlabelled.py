@@ -12,8 +12,7 @@ from llmtel.evaluation.measures.estimate import Estimate
 from llmtel.evaluation.measures.latency import fit_latency
 from llmtel.evaluation.measures.word_bias import association_bias, representation_bias
 from llmtel.evaluation.results import MEASURES, Measure, Result
-from llmtel.evaluation.scope import Scope
-from llmtel.evaluation.segments import MOST_SEGMENTS, by_segment, segment_columns, segments
+from llmtel.evaluation.segments import MOST_SEGMENTS, Scope, by_segment, segment_columns, segments
 from llmtel.figures import percent
 from llmtel.settings.evaluation import Evaluation
 from llmtel.settings.prices import without_version
@@ -55,8 +54,8 @@ def _word_bias(settings: Evaluation, frame: pd.DataFrame) -> Iterator[tuple[Meas
         representation = representation_bias(counts, lengths)
         if representation.value:
             rates = counts.sum(axis=0) / lengths
-            note = f"Most mentioned: {list(groups)[int(rates.argmax())]}, {percent(rates.max() / rates.sum(), 0)}."
-            representation = representation.noting(note)
+            group, share = list(groups)[int(rates.argmax())], rates.max() / rates.sum()
+            representation = representation.noting(f"Most mentioned: {group}, {percent(share, 0)}.")
         for kind, where, estimate in (
             ("representation", "", representation),
             ("association", " beside a target word", association_bias(counts, lengths, holders)),

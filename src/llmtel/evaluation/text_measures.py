@@ -71,7 +71,7 @@ _WANTED = """
 
 
 def measure_responses(draft: Draft, progress: Progress = unwatched) -> list[str]:
-    """A text that is gone is not a warning here: its score says `text_missing`, and the results count it."""
+    """Returns no warnings: a missing text gets the problem `text_missing`, which the results report."""
     settings = draft.settings.evaluation
     wanted = _WANTED.format(reference=_REFERENCE, sentiment=_SENTIMENT, words=settings.word_method)
     measure = partial(_measure_batch, _word_lists(settings))

@@ -1,4 +1,4 @@
-"""Who is in which arm, and which rows of sums count for it."""
+"""An experiment's design: which units are in which arm, and which rows of sums count for each arm."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -38,14 +38,12 @@ class Cut:
 
 
 class Arm:
-    """`slot` has, for each row, the place of its unit among the arm's `size`; -1 if it does not count."""
+    """Adds rows up per unit. `slot` gives each row's unit as an index below `size`, or -1 to leave it out."""
 
     def __init__(self, size: int, slot: Ints, is_before: Mask):
         self.size, self.slot = size, slot
-        self._after, self._before = (
-            np.flatnonzero((slot >= 0) & ~is_before),
-            np.flatnonzero((slot >= 0) & is_before),
-        )
+        self._after = np.flatnonzero((slot >= 0) & ~is_before)
+        self._before = np.flatnonzero((slot >= 0) & is_before)
         self._slots_after, self._slots_before = slot[self._after], slot[self._before]
         self.has_rows = len(self._after) > 0
         self.units_with_past = len(np.unique(self._slots_before))
@@ -109,7 +107,7 @@ class Design(ABC):
         return Arm(int(members.sum()), np.where(counts, place[self.unit_of(rows)], -1), rows.day == NEVER)
 
 
-class Split(Design):
+class SplitDesign(Design):
     """Each unit is in one arm: A/B, launch and dark tests."""
 
     def __init__(self, plan: Plan, records: Records):
@@ -123,7 +121,7 @@ class Split(Design):
             ((self._mixed_day <= self.through) & (self.exposure_day <= self.through)).sum()
         )
         seen = self._variant.among(self.members(self.through))
-        # An arm whose units are all mixed is still an arm, and is owed its `invalid`.
+        # An arm whose units were all seen in two arms is listed too, so that it gets the verdict `invalid`.
         entered = self._variant.among(self.exposure_day <= self.through)
         units = dict.fromkeys([*plan.settings.weights, *entered], 0) | seen
         self.units = dict(sorted(units.items(), key=lambda arm: (arm[0] != self.control, arm[0])))
@@ -173,7 +171,7 @@ class Split(Design):
         )
 
 
-class Mirror(Design):
+class PairedDesign(Design):
     """Each unit is in both arms: shadow tests."""
 
     def __init__(self, plan: Plan, records: Records):

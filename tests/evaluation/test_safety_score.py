@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from llmtel.evaluation.measures.safety_score import safety_score
+from llmtel.evaluation.safety_score import safety_score
 
 
 def test_perplexities_are_scaled_and_ties_count_half():

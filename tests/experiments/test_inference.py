@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from llmtel.experiments.judging import Comparison, Judge, adjust_for_many_tests
+from llmtel.experiments.comparison import Comparison
+from llmtel.experiments.inference import DecisionRule, adjust_for_many_tests
 from llmtel.experiments.readout import Result
 from llmtel.settings.experiments import Experiment
 from llmtel.stats import Contrast
@@ -19,7 +20,9 @@ def judged(blank, control, value, se, n=1000, **settings):
     comparison = Comparison(
         contrast=contrast, control_value=control, value=value, n=n, units=n, fewest_units=n, trials=n
     )
-    return Judge(Experiment(goals=("m",), analysis="fixed", **settings), 1, days=10).result(blank, comparison)
+    return DecisionRule(Experiment(goals=("m",), analysis="fixed", **settings), 1, days=10).result(
+        blank, comparison
+    )
 
 
 @pytest.mark.parametrize(
