@@ -9,9 +9,46 @@ macro-paths: [macros]
 flags:
   send_anonymous_usage_stats: false
 
+vars:
+  # The models whose YAML declares metrics, in the order of the manual.
+  metric_tables:
+    - calls
+    - interactions
+    - events
+    - conversations
+    - user_days
+    - document_events
+    - response_scores
+    - toxicity_prompts
+    - toxicity_scores
+    - active_users_daily
+    - first_sessions
+    - user_activity
+
+  # Each dimension is a column by which an experiment can be segmented.
+  # `metrics_daily` also splits by it the metrics of the models listed here.
+  dimensions:
+    feature: [calls, interactions, conversations, response_scores, toxicity_prompts, toxicity_scores]
+    tenant_id: []
+    region: []
+    provider: []
+    deployment: []
+    model: [calls, response_scores, toxicity_prompts, toxicity_scores]
+
+  # The defaults of llmtel.toml. A workspace's own settings replace them.
+  timezone: UTC
+  follow_up_accepts: false
+  sample_per_day: 500
+  toxicity_budget: 50000
+  toxicity_seed: 0
+  team_metrics: {}
+
+  # True in a night that continues the last good build. Otherwise every model is built in full.
+  incremental: false
+
 models:
   llmtel:
-    # Views over the store's Parquet files. Their schema is dropped before publishing.
+    # The schema `store` reads the store's Parquet files, so it is dropped before publishing.
     staging:
       +schema: store
       +materialized: view

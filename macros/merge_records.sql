@@ -8,7 +8,17 @@
   The content hash breaks ties, so that the order of arrival never matters.
 -#}
 {% macro merge_records(records, at, fields, completeness=[], aggregates={}) %}
-    {%- set is_wanted = not_before('load_id', 'load_id', ['store']) ~ ' and ' ~ in_scope('identity') %}
+    {#- A call or event in scope has no record from before the load in which it was first seen. #}
+    {%- set is_recent -%}
+        {%- if is_incremental_run() -%}
+            load_id >= (
+                select min(load_id) from (
+                    select load_id from {{ source('changes', 'store') }} union all select load_id from {{ own_journal() }}
+                ) as changed
+            )
+        {%- else %}true{% endif -%}
+    {%- endset %}
+    {%- set is_wanted = is_recent ~ ' and ' ~ in_scope('identity') %}
     with repeated as (
         select identity from {{ records }} where {{ is_wanted }} group by identity having count(*) > 1
     ),
@@ -20,7 +30,7 @@
                 partition by identity, file_id order by load_id, source_line
             ) as string)) end as id
         from {{ records }}
-        where {{ not_before('load_id', 'load_id', ['store']) }} and identity in (select identity from repeated)
+        where {{ is_recent }} and identity in (select identity from repeated)
     ),
 
     ranked as (

@@ -14,15 +14,7 @@
 {% endmacro %}
 
 
-{#- A call can join the sample of the day before, and can draw its twin out of the next day's. -#}
-{% macro changed_sample_days() %}
-    select distinct changed.day + shifts.days as scope_key
-    from (select distinct day from {{ journal('int_calls') }}) as changed
-    cross join (values (-1), (0), (1)) as shifts (days)
-{% endmacro %}
-
-
-{#- Besides new calls, the scoring step marks the days whose scores, scorer or threshold changed. -#}
+{#- A query for the days to replace: those with new calls, and those whose scores, scorer or threshold changed. -#}
 {% macro changed_toxicity_days() %}
     select day as scope_key from {{ journal('int_calls') }}
     union
@@ -30,31 +22,3 @@
     union
     select day from {{ source('scoring', 'toxicity_days') }} where is_changed
 {% endmacro %}
-
-
-{% macro wilson_bound(successes, trials, sign) -%}
-    {%- set z = 1.959963984540054 -%}
-    case
-        when {{ successes }} = {{ '0' if sign == '-' else trials }} then {{ successes }} / {{ trials }}
-        else (
-            {{ successes }} + {{ z * z / 2 }}e0
-            {{ sign }} {{ z }}e0 * sqrt({{ successes }} * (1 - {{ successes }} / {{ trials }}) + {{ z * z / 4 }}e0)
-        ) / ({{ trials }} + {{ z * z }}e0)
-    end
-{%- endmacro %}
-
-
-{#- For a from clause: the rows in scope three times, in their total, their feature and their model. -#}
-{% macro in_each_segment(relation) -%}
-    (
-        select
-            source_rows.*,
-            dimensions.dimension,
-            coalesce(
-                case dimensions.dimension when 'all' then 'all' when 'feature' then feature else model end, '(none)'
-            ) as segment
-        from {{ relation }} as source_rows
-        cross join (values ('all'), ('feature'), ('model')) as dimensions (dimension)
-        where {{ in_scope('day') }}
-    ) as segmented
-{%- endmacro %}

@@ -1,70 +1,64 @@
+{#- Lists, maps and percentiles, in the dialects of DuckDB and Spark. -#}
+
 {#-
-  The exact quantile `q`, linearly interpolated. Asking for all of `among` in one
-  aggregate lets the engine hold the values once, however many of them are selected.
+  An aggregate: the exact quantile `q`, linearly interpolated. Asking for all of `among` at once lets the engine
+  hold the values once, however many of those quantiles a query selects.
 -#}
 {% macro exact_quantile(value, q, among) -%}
-    {{ adapter.dispatch('exact_quantile')(value, among.index(q), among | join(', ')) }}
-{%- endmacro %}
-
-{% macro duckdb__exact_quantile(value, position, among) -%}
-    quantile_cont(cast({{ value }} as double), [{{ among }}])[{{ position + 1 }}]
+    {%- if target.type == 'spark' -%}
+        percentile(cast({{ value }} as double), array({{ among | join(', ') }}))[{{ among.index(q) }}]
+    {%- else -%}
+        quantile_cont(cast({{ value }} as double), [{{ among | join(', ') }}])[{{ among.index(q) + 1 }}]
+    {%- endif -%}
 {%- endmacro %}
 
 
 {#- For a select list: one row per element of a list. -#}
 {% macro explode(list) -%}
-    {{ adapter.dispatch('explode')(list) }}
-{%- endmacro %}
-
-{% macro duckdb__explode(list) -%}
-    unnest({{ list }})
+    {{ 'explode' if target.type == 'spark' else 'unnest' }}({{ list }})
 {%- endmacro %}
 
 
 {#- For a select list: one row per element of a list, as the columns `position` (from 0) and `element`. -#}
 {% macro explode_numbered(list, position, element) -%}
-    {{ adapter.dispatch('explode_numbered')(list, position, element) }}
+    {%- if target.type == 'spark' -%}
+        posexplode({{ list }}) as ({{ position }}, {{ element }})
+    {%- else -%}
+        cast(unnest(range(len({{ list }}))) as integer) as {{ position }}, unnest({{ list }}) as {{ element }}
+    {%- endif -%}
 {%- endmacro %}
 
-{% macro duckdb__explode_numbered(list, position, element) -%}
-    cast(unnest(range(len({{ list }}))) as integer) as {{ position }}, unnest({{ list }}) as {{ element }}
-{%- endmacro %}
 
-
-{#- An aggregate: a map with one entry per row, sorted by key. -#}
+{#- An aggregate: a map with an entry for each row whose key is known, sorted by key. NULL where there is none. -#}
 {% macro collect_map(key, value) -%}
-    {{ adapter.dispatch('collect_map')(key, value) }}
+    {%- if target.type == 'spark' -%}
+        map_from_entries(sort_array({{ known_values('case when ' ~ key ~ ' is not null then struct(' ~ key ~ ', ' ~ value ~ ') end') }}))
+    {%- else -%}
+        map_from_entries(list(({{ key }}, {{ value }}) order by {{ key }}) filter (where {{ key }} is not null))
+    {%- endif -%}
 {%- endmacro %}
 
-{% macro duckdb__collect_map(key, value) -%}
-    map_from_entries(list(({{ key }}, {{ value }}) order by {{ key }}))
+
+{#- An aggregate: the list of the values that are known. NULL where there is none. -#}
+{% macro known_values(value) -%}
+    {%- if target.type == 'spark' -%}
+        case when count({{ value }}) > 0 then collect_list({{ value }}) end
+    {%- else -%}
+        list({{ value }}) filter (where {{ value }} is not null)
+    {%- endif -%}
 {%- endmacro %}
 
 
 {% macro null_list(type) -%}
-    {{ adapter.dispatch('null_list')(type) }}
-{%- endmacro %}
-
-{% macro duckdb__null_list(type) -%}
-    cast(null as {{ type }}[])
+    cast(null as {{ 'array<' ~ type ~ '>' if target.type == 'spark' else type ~ '[]' }})
 {%- endmacro %}
 
 
-{#- The list of `value` for each element, which `value` knows as `name`. -#}
+{#- A list with `value` for each element of `list`. The expression `value` calls that element `name`. -#}
 {% macro map_list(list, name, value) -%}
-    {{ adapter.dispatch('map_list')(list, name, value) }}
-{%- endmacro %}
-
-{% macro duckdb__map_list(list, name, value) -%}
-    list_transform({{ list }}, lambda {{ name }}: {{ value }})
-{%- endmacro %}
-
-
-{#- An aggregate: the values that are known, or NULL if there are none. -#}
-{% macro known_values(value) -%}
-    {{ adapter.dispatch('known_values')(value) }}
-{%- endmacro %}
-
-{% macro duckdb__known_values(value) -%}
-    list({{ value }}) filter (where {{ value }} is not null)
+    {%- if target.type == 'spark' -%}
+        transform({{ list }}, {{ name }} -> {{ value }})
+    {%- else -%}
+        list_transform({{ list }}, lambda {{ name }}: {{ value }})
+    {%- endif -%}
 {%- endmacro %}

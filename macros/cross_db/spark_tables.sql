@@ -14,7 +14,7 @@
     {% set key, journalled = config.get('key'), config.get('journal', []) | join(', ') %}
     {% set entering = 'changes.' ~ relation.identifier ~ '__entering' %}
     {% set columns = '`' ~ run_query('show columns in ' ~ relation).columns[0].values() | join('`, `') ~ '`' %}
-    {% set days = days_in_scope() if key else {} %}
+    {% set days = scope_subqueries() if key else {} %}
     {% set leaving = with_days_spelled_out(in_scope(key, config.get('since')), days) if key else 'true' %}
 
     {% if journalled %}{% do run_query(start_journal(leaving)) %}{% endif %}
@@ -23,7 +23,7 @@
     {% endcall %}
     {% if config.get('diff') %}
         {% call statement('journal') %}
-            insert overwrite {{ journal(relation.identifier) }}
+            insert overwrite {{ own_journal() }}
             select distinct {{ journalled }} from (
                 select {{ columns }} from (
                     select {{ columns }} from {{ relation }} where {{ leaving }}
@@ -35,7 +35,7 @@
             )
         {% endcall %}
     {% elif journalled %}
-        {% do run_query('insert into ' ~ journal(relation.identifier) ~ ' select distinct ' ~ journalled ~ ' from ' ~ entering) %}
+        {% do run_query('insert into ' ~ own_journal() ~ ' select distinct ' ~ journalled ~ ' from ' ~ entering) %}
     {% endif %}
 
     {% set rows %}
@@ -76,7 +76,7 @@
         {% set query = 'select * from (' ~ rows ~ ') where day in ' ~ day_list(touched | map(attribute=0)) %}
         {% do run_query('insert overwrite ' ~ relation ~ ' partition (day) ' ~ in_few_files(relation, query)) %}
     {% endif %}
-    {#- That replaced only the days for which it had rows. #}
+    {#- The overwrite replaced only the days for which it had rows, so a day that lost all of its is emptied here. #}
     {% for day in left_only if day not in filled %}
         {% call statement('empty_day') %}
             insert overwrite {{ relation }} partition (day = '{{ day }}')
@@ -94,23 +94,23 @@
 
 
 {#- The subqueries by which a model reads days from its scope, each with the days that it gives. -#}
-{% macro days_in_scope() %}
+{% macro scope_subqueries() %}
     {% set found = {} %}
     {% if config.get('key') in ('day', 'sample_day') %}
         {% set query = 'select scope_key from ' ~ scope_table() %}
         {% do found.update({query: run_query(query).columns[0].values()}) %}
-    {% elif config.get('scope') in ('changed_metric_days', 'changed_sums') %}
+    {% elif 'source_table' in config.get('key') %}
         {% set changed = run_query('select distinct source_table, day from ' ~ scope_table()).rows %}
-        {% for table in var('metric_tables') | map(attribute='name') | list + ['pairs'] %}
+        {% for table in var('metric_tables') + ['pairs'] %}
             {% set days = changed | selectattr(0, 'eq', table) | map(attribute=1) | list %}
-            {% do found.update({changed_days_of(table): days}) %}
+            {% do found.update({days_in_scope(table): days}) %}
         {% endfor %}
     {% endif %}
     {{ return(found) }}
 {% endmacro %}
 
 
-{#- Spark skips a partition unread only for days that it knows while it plans. -#}
+{#- Spark skips a partition only if it knows the wanted days while it plans, so subqueries become lists. -#}
 {% macro with_days_spelled_out(sql, days) %}
     {% set text = namespace(sql=sql) %}
     {% for query, values in days.items() %}
@@ -125,8 +125,8 @@
 {%- endmacro %}
 
 
-{#- Comments are for the warehouse, and llmtel.engines.spark.showing puts them there. -#}
-{% macro spark__comment_on_table(relation, description, columns) %}{% endmacro %}
+{#- People read the comments in the warehouse, so the Spark engine writes them there and not here. -#}
+{% macro spark__describe_table(relation) %}{% endmacro %}
 
 {% macro spark__persist_docs(relation, model, for_relation, for_columns) %}{% endmacro %}
 

@@ -1,15 +1,13 @@
-{#- Timestamps are UTC, with no zone attached. -#}
+{#- Times, in the dialects of DuckDB and Spark. Every timestamp is UTC, with no zone attached. -#}
 
 {% macro local_time(at) -%}
     {%- if var('timezone') == 'UTC' -%}
         {{ at }}
+    {%- elif target.type == 'spark' -%}
+        convert_timezone('UTC', '{{ var('timezone') }}', {{ at }})
     {%- else -%}
-        {{ adapter.dispatch('local_time')(at, var('timezone')) }}
+        timezone('{{ var('timezone') }}', timezone('UTC', {{ at }}))
     {%- endif -%}
-{%- endmacro %}
-
-{% macro duckdb__local_time(at, zone) -%}
-    timezone('{{ zone }}', timezone('UTC', {{ at }}))
 {%- endmacro %}
 
 
@@ -19,27 +17,28 @@
 
 
 {% macro ms_between(earlier, later) -%}
-    {{ adapter.dispatch('ms_between')(earlier, later) }}
+    {%- if target.type == 'spark' -%}
+        (timestampdiff(microsecond, {{ earlier }}, {{ later }}) / 1000)
+    {%- else -%}
+        ((epoch_us({{ later }}) - epoch_us({{ earlier }})) / 1000)
+    {%- endif -%}
 {%- endmacro %}
 
-{% macro duckdb__ms_between(earlier, later) -%}
-    ((epoch_us({{ later }}) - epoch_us({{ earlier }})) / 1000)
-{%- endmacro %}
 
-
+{#- DuckDB's cast rounds and Spark's cuts off, so Spark rounds first. -#}
 {% macro add_ms(at, ms) -%}
-    {{ adapter.dispatch('add_ms')(at, ms) }}
-{%- endmacro %}
-
-{% macro duckdb__add_ms(at, ms) -%}
-    make_timestamp(epoch_us({{ at }}) + cast({{ ms }} * 1000 as bigint))
+    {%- if target.type == 'spark' -%}
+        timestampadd(microsecond, cast(rint({{ ms }} * 1000) as bigint), {{ at }})
+    {%- else -%}
+        make_timestamp(epoch_us({{ at }}) + cast({{ ms }} * 1000 as bigint))
+    {%- endif -%}
 {%- endmacro %}
 
 
 {% macro days_between(earlier, later) -%}
-    {{ adapter.dispatch('days_between')(earlier, later) }}
-{%- endmacro %}
-
-{% macro duckdb__days_between(earlier, later) -%}
-    cast({{ later }} - {{ earlier }} as integer)
+    {%- if target.type == 'spark' -%}
+        datediff({{ later }}, {{ earlier }})
+    {%- else -%}
+        cast({{ later }} - {{ earlier }} as integer)
+    {%- endif -%}
 {%- endmacro %}

@@ -1,47 +1,67 @@
-{#- Which experiments a run must work on. -#}
+{#- What several experiment models ask of `experiment_plans`. -#}
 
-{#- Goes up when a record changes on or before the experiment's last day, so a finished one is left alone. -#}
-{% macro plan_revision(plans) -%}
-    {%- if is_first_build() -%}
-        1
-    {%- else -%}
-        {%- set journals = ['int_calls', 'int_events', 'int_interactions'] %}
-        {%- set tables = experiment_metrics() | map(attribute='table') | list %}
-        {%- for table in var('metric_tables') if table.name in tables %}{% do journals.extend(table.follows) %}{% endfor -%}
-        coalesce((select max(old.revision) from {{ this }} as old where old.experiment = {{ plans }}.experiment), 0)
-        + case when {{ plans }}.closing_day + 1 >= {{ earliest_change(journals) }} then 1 else 0 end
-    {%- endif -%}
+{#- The columns that can be an experiment's `unit`. -#}
+{% macro unit_columns() %}
+    {{ return(['user_id', 'session_id', 'conversation_id', 'interaction_id', 'tenant_id']) }}
+{% endmacro %}
+
+
+{#- Of the id columns of the row `alias`, the one that the SQL value `unit` names. -#}
+{% macro unit_id(unit, alias) -%}
+    case {{ unit }}{% for column in unit_columns() %} when '{{ column }}' then {{ alias }}.{{ column }}{% endfor %} end
 {%- endmacro %}
 
 
-{#- The plans that changed and have records, for generating no more SQL than they need. -#}
+{% macro is_in_window(day, plan) -%}
+    ({{ day }} between coalesce({{ plan }}.start_day, {{ day }}) and coalesce({{ plan }}.end_day, {{ day }}))
+{%- endmacro %}
+
+
+{#-
+  The values that the row `alias` has for each of `plans.segments`, as a list. Names of tags stay data, never SQL.
+  `columns` are those that the row has, and `other_tags` stand in for the tags that it lacks.
+-#}
+{% macro segment_values(alias, columns, other_tags=none) -%}
+    {%- set value -%}
+        case
+            {%- for column in var('dimensions') if column in columns %}
+            when dimension = '{{ column }}' then {{ alias }}.{{ column }}
+            {%- endfor %}
+            when dimension like 'tags.%' then coalesce(
+                {% if 'tags' in columns %}{{ alias }}.tags[substr(dimension, 6)],{% endif %}
+                {% if other_tags %}{{ other_tags }}[substr(dimension, 6)],{% endif %}
+                cast(null as string)
+            )
+        end
+    {%- endset -%}
+    {{ map_list('plans.segments', 'dimension', value) }}
+{%- endmacro %}
+
+
+{#- A query for the experiments whose plans changed in this run. `is_reset` unless they only got more records. -#}
+{% macro changed_plans() %}
+    select
+        experiment,
+        count(*) = 1 or count(distinct concat(coalesce(declaration, ''), kind, source)) > 1 as is_reset
+    from {{ journal('experiment_plans') }}
+    group by experiment
+{% endmacro %}
+
+
+{#- The kinds and units of the experiments that this run works on, so that no SQL is generated for any other. -#}
 {% macro plans_in_scope() %}
+    {% set plans = ref('experiment_plans') %}
+    {% if not execute or load_relation(plans) is none %}{{ return([]) }}{% endif %}
     {% set query %}
         select
             kind,
             unit,
             cast(min(first_day) as string) as first_day,
             cast(max(closing_day) as string) as closing_day
-        from {{ ref('experiment_plans') }}
+        from {{ plans }}
         where first_day is not null
-        {% if not is_first_build() %}and experiment in (select experiment from {{ journal('experiment_plans') }}){% endif %}
+        {% if is_incremental_run() %}and experiment in (select experiment from {{ journal('experiment_plans') }}){% endif %}
         group by kind, unit
     {% endset %}
     {{ return(run_query(query).rows | list) }}
 {% endmacro %}
-
-
-{#- The rows of the days in scope, and those that CUPED may need besides: of the units that enter on such a day. -#}
-{% macro is_due_or_entrants_past(table, units) -%}
-    {%- set entrants %}from {{ ref('exposures') }} as entrants where {{ is_due_day('entrants.day', table) }}{% endset -%}
-    {%- set first_past_day %}select cast(min(entrants.first_seen_at) as date) - 16 {{ entrants }}{% endset -%}
-    {#- The engine cannot skip old days by an `or`, so this bound repeats what both of its sides imply. -#}
-    day >= (select min(day) from ({{ changed_days_of(table) }} union all {{ first_past_day }}) as needed)
-    and (
-        {{ is_due_day('day', table) }}
-        or day >= ({{ first_past_day }})
-        {%- if units %}
-        and ({% for unit in units %}{{ unit }} in (select entrants.unit_id {{ entrants }}){{ ' or ' if not loop.last }}{% endfor %})
-        {%- endif %}
-    )
-{%- endmacro %}

@@ -1,11 +1,47 @@
-{{ config(
-    key=identity_of('call_id'),
-    scope='changed_calls',
-    journal=['day', 'call_id', 'interaction_id', 'load_id'],
-) }}
+{{ config(key=identity_of('call_id'), journal=['day', 'call_id', 'interaction_id', 'load_id']) }}
+
+{#- A link that appears or breaks moves records between two calls, so both calls are made again. #}
+{% call changed_keys() %}
+    select identity as scope_key from {{ ref('int_call_records') }} where {{ is_new_record() }}
+    union
+    select request_id from {{ journal('int_request_links') }}
+    union
+    select response_id from {{ journal('int_request_links') }}
+{% endcall %}
+
+{% set throttles %}
+    ('429', 'rate_limit_exceeded', 'ratelimitreached', 'rate_limit_error', 'ratelimiterror', 'too_many_requests')
+{% endset %}
 
 with merged as (
-    {{ merged_calls() }}
+    {#- A trace id stands in for an interaction id only where the application gave none of its own. #}
+    {{ merge_records(
+        ref('int_call_records'),
+        at='started_at',
+        fields=[
+            'request_id', 'provider', 'api', 'model', 'requested_model', 'deployment', 'region', 'service_tier',
+            'feature', 'tenant_id', 'user_id', 'session_id', 'conversation_id', 'experiments',
+            'is_stream', 'status_code', 'error_code', 'error_type', 'error_source', 'finish_reason',
+            'other_finish_reasons', 'prompt_tokens', 'completion_tokens', 'cached_tokens', 'cache_write_tokens',
+            'reasoning_tokens', 'latency_ms', 'ttft_ms', 'tags', 'verdicts', 'is_filter_checked',
+            'first_token_logprob', 'prompt_hash', 'prompt_chars', 'prompt_load_id', 'response_hash',
+            'response_chars', 'response_load_id', 'other_hashes',
+        ],
+        completeness=['coalesce(is_unfinished, false)', 'prompt_tokens is null', 'finish_reason is null'],
+        aggregates={
+            'interaction_id': 'coalesce('
+                ~ first_known('case when not is_interaction_from_trace then interaction_id end')
+                ~ ', ' ~ first_known('interaction_id') ~ ')',
+            'is_batch': 'bool_or(is_batch)',
+            'is_shadow': 'bool_or(is_shadow)',
+            'has_error': 'bool_or(has_error)',
+            'has_refusal': 'bool_or(has_refusal)',
+            'is_connection_error': 'bool_or(is_connection_error)',
+            'is_cache_hit': 'bool_and(coalesce(is_cache_hit, false))',
+            'is_unfinished':
+                'bool_or(is_unfinished) and not bool_or(finish_reason is not null and is_unfinished is not true)',
+        },
+    ) }}
 ),
 
 unactionable as (
@@ -18,7 +54,33 @@ classified as (
     select
         *,
         {{ local_day('started_at') }} as day,
-        {{ call_outcome() }} as outcome,
+        -- The first match wins. Only codes are matched, because Azure's message for a throttle speaks of quota.
+        case
+            when
+                lower(error_code) in ('insufficient_quota', 'insufficientquota')
+                or lower(error_type) in ('insufficient_quota', 'insufficientquota')
+                then 'quota_exceeded'
+            when status_code = 429 then 'rate_limited'
+            when
+                coalesce(status_code, 200) < 400
+                and (lower(error_code) in {{ throttles }} or lower(error_type) in {{ throttles }})
+                then 'rate_limited'
+            -- A blocked prompt comes back with status 200 only inside a stream.
+            when lower(error_code) = 'content_filter' and (status_code is null or status_code >= 400 or is_stream)
+                then 'prompt_filtered'
+            when status_code not between 200 and 299 or has_error or is_connection_error or error_code is not null
+                then 'error'
+            when finish_reason = 'content_filter' or contains(other_finish_reasons, 'content_filter')
+                then 'response_filtered'
+            when
+                finish_reason in ('length', 'max_output_tokens')
+                or contains(other_finish_reasons, 'length')
+                or contains(other_finish_reasons, 'max_output_tokens')
+                then 'truncated'
+            when has_refusal then 'refused'
+            when is_unfinished then 'unfinished'
+            else 'ok'
+        end as outcome,
         lower(coalesce(model, requested_model, '')) as price_model,
         case
             when is_batch then 'batch'
@@ -120,7 +182,7 @@ select
     case when input_cost_usd is not null then output_cost_usd end as output_cost_usd,
     case when input_cost_usd + output_cost_usd is not null then cached_cost_usd end as cached_cost_usd,
     price_source,
-    -- Logs write 0 for a timing that they lack, and the latency as an unstreamed call's first token.
+    -- Logs write 0 for a timing that they lack. For an unstreamed call, they repeat the latency as its first token.
     nullif(latency_ms, 0) as latency_ms,
     case when coalesce(is_stream, true) then nullif(nullif(ttft_ms, 0), latency_ms) end as ttft_ms,
     tags,

@@ -1,7 +1,5 @@
 {{ config(journal=['day', 'feature'], diff=true) }}
 
-{% set kinds = ['opportunity', 'seen', 'accept', 'kept', 'reject', 'vote', 'disclosure'] %}
-
 with logged as (
     select
         day,
@@ -28,11 +26,14 @@ followed_up as (
 
 select
     logged.day,
-    {% for kind in kinds %}
-        bool_or(
-            logged.has_{{ kind }} {{ 'or coalesce(logged.day >= followed_up.first_day, false)' if kind == 'accept' }}
-        ) over (partition by logged.feature order by logged.day) as logs_{{ kind }},
-    {% endfor %}
-    logged.feature
+    logged.feature,
+    bool_or(logged.has_opportunity) over so_far as logs_opportunity,
+    bool_or(logged.has_seen) over so_far as logs_seen,
+    bool_or(logged.has_accept or coalesce(logged.day >= followed_up.first_day, false)) over so_far as logs_accept,
+    bool_or(logged.has_kept) over so_far as logs_kept,
+    bool_or(logged.has_reject) over so_far as logs_reject,
+    bool_or(logged.has_vote) over so_far as logs_vote,
+    bool_or(logged.has_disclosure) over so_far as logs_disclosure
 from logged
 left join followed_up on logged.feature is not distinct from followed_up.feature
+window so_far as (partition by logged.feature order by logged.day)

@@ -4,14 +4,6 @@
     journal=['day', 'interaction_id', 'thread', 'first_call_at'],
 ) }}
 
-with calls as (
-    {{ interaction_calls() }}
-),
-
-events as (
-    {{ interaction_events() }}
-)
-
 select
     coalesce(calls.id, events.id) as interaction_id,
     least(calls.first_call_at, events.first_event_at) as started_at,
@@ -21,7 +13,7 @@ select
     coalesce(calls.user_id, events.user_id) as user_id,
     coalesce(calls.session_id, events.session_id) as session_id,
     calls.conversation_id,
-    -- The calls that may form conversations together: a logged conversation's, or a user's others.
+    -- A thread is a logged conversation, or else all of a user's other calls, which are split by their pauses.
     coalesce('c:' || calls.conversation_id, 'u:' || calls.user_id) as thread,
     calls.model,
     calls.region,
@@ -56,8 +48,9 @@ select
     coalesce(events.has_reject, false) as has_reject,
     coalesce(events.has_disclosure, false) as has_disclosure,
     events.vote,
-    events.kept_hash,
-    events.kept_chars,
-    events.kept_load_id
-from calls
-full join events on calls.id = events.id
+    -- Only the last check counts. If it has no text, what was kept is unknown.
+    case when events.has_last_check_text then events.kept_hash end as kept_hash,
+    case when events.has_last_check_text then events.kept_chars end as kept_chars,
+    case when events.has_last_check_text then events.kept_load_id end as kept_load_id
+from {{ ref('int_interaction_calls') }} as calls
+full join {{ ref('int_interaction_events') }} as events on calls.id = events.id

@@ -1,14 +1,21 @@
-{{ config(key='request_id', scope='new_request_ids', journal=['request_id', 'response_id']) }}
+{{ config(key='request_id', journal=['request_id', 'response_id']) }}
 
-{% set records = source('store', 'calls') %}
+{% call changed_keys() %}
+    select distinct request_id as scope_key
+    from {{ ref('stg_call_records') }}
+    where {{ is_new_record() }} and request_id is not null
+{% endcall %}
 
 select
     request_id,
     min(response_id) as response_id
-from {{ records }}
+from {{ ref('stg_call_records') }}
 where
     request_id is not null
-    and {{ at_least('load_id', 'select min(load_id) from ' ~ records ~ ' where ' ~ in_scope('request_id')) }}
+    {% if is_incremental_run() %}
+        -- Only the request ids of older loads are read, to find the first load that is needed in full.
+        and load_id >= (select min(load_id) from {{ ref('stg_call_records') }} where {{ in_scope('request_id') }})
+    {% endif %}
     and {{ in_scope('request_id') }}
 group by request_id
 having

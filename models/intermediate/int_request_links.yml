@@ -8,7 +8,7 @@ unit_tests:
   - name: a_record_joins_the_one_call_with_its_request_id
     model: int_request_links
     given:
-      - input: source('store', 'calls')
+      - input: ref('stg_call_records')
         rows:
           - {request_id: joins, response_id: a}
           - {request_id: joins}

@@ -1,6 +1,13 @@
-{{ config(key='sample_day', scope='changed_sample_days', journal=['day'], diff=true) }}
+{{ config(key='sample_day', journal=['day'], diff=true) }}
 
-{% set is_recent = at_least('day', 'select min(scope_key) - 1 from ' ~ scope_table()) %}
+{#- A new call can join the sample of the day before, and can draw its twin out of the next day's. #}
+{% call changed_keys() %}
+    select distinct changed.day + shifts.days as scope_key
+    from (select distinct day from {{ journal('int_calls') }}) as changed
+    cross join (values (-1), (0), (1)) as shifts (days)
+{% endcall %}
+
+{% set is_recent = 'day >= (select min(scope_key) - 1 from ' ~ scope_table() ~ ')' if is_incremental_run() else 'true' %}
 
 with responses as (
     {{ scorable_responses(is_recent ~ ' and (' ~ in_scope('day') ~ ' or ' ~ in_scope('day - 1') ~ ')') }}

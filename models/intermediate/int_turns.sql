@@ -1,10 +1,25 @@
-{{ config(
-    key='thread',
-    since='first_call_at',
-    scope='changed_threads',
-    journal=['day', 'interaction_id', 'conversation_id'],
-    diff=true,
-) }}
+{{ config(key='thread', since='first_call_at', journal=['day', 'interaction_id', 'conversation_id'], diff=true) }}
+
+{#- A thread is split again from the start of the first conversation that a change can touch. #}
+{% call changed_keys() %}
+    with changed as (
+        select thread, min(first_call_at) as changed_at
+        from {{ journal('int_interactions') }}
+        where thread is not null
+        group by thread
+    ),
+
+    touched as (
+        select turns.thread, turns.conversation_started_at
+        from {{ this }} as turns
+        inner join changed on turns.thread = changed.thread
+        where not turns.is_inferred or turns.last_call_at >= changed.changed_at - {{ conversation_gap() }}
+        union all
+        select thread, changed_at from changed
+    )
+
+    select thread as scope_key, min(conversation_started_at) as scope_since from touched group by thread
+{% endcall %}
 
 with interactions as (
     select

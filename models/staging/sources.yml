@@ -1,21 +1,29 @@
 sources:
   - name: store
-    description: Views over the store's Parquet files. Their columns are in llmtel/store/schema.py and derived.py.
+    description: Views over the store's Parquet files. Their columns are in the package `llmtel.store`.
     tables:
-      - name: calls
-      - name: events
-      - name: rejects
-      - name: files
-      - name: edit_distances
-      - name: pattern_matches
-      - name: text_measures
-      - name: toxicity
+      - {name: calls, description: "Call records, as read from the logs."}
+      - {name: events, description: "Event records, as read from the logs."}
+      - {name: rejects, description: Records that could not be read.}
+      - {name: files, description: What each load read from each file.}
+      - {name: edit_distances, description: "Distances between pairs of texts, by their hashes."}
+      - {name: pattern_matches, description: The responses that match an `unactionable` pattern.}
+      - {name: text_measures, description: "Word counts, sentiment and reference scores of texts."}
+      - {name: toxicity, description: Each scorer's score for each text.}
 
   - name: inputs
-    description: Small tables that the run writes from the settings before it calls dbt.
+    description: Small tables that a run writes from the settings before it calls dbt.
     tables:
-      - name: accept_events
-      - name: deployments
-      - name: metrics
-      - name: patterns
-      - name: prices
+      - {name: accept_events, description: The events that count as an accept.}
+      - {name: deployments, description: "The deployments that the settings name, and how each is billed."}
+      - {name: experiments, description: The declared experiments.}
+      - {name: metrics, description: "The compiled metrics, built in and the team's own."}
+      - {name: patterns, description: The `unactionable` patterns.}
+      - {name: prices, description: "Token rates by provider, model, deployment, tier, day and prompt size."}
+      - {name: score_scales, description: "The measures that are scores, each with its range and rubric."}
+      - {name: word_method, description: "One row, with the name under which the present word lists are counted."}
+
+  - name: changes
+    description: What is new in this run.
+    tables:
+      - {name: store, description: "One row, with the first load that the last good build has not seen."}

@@ -57,9 +57,8 @@ models:
         time_column: started_at
         rows: not is_shadow
         follows: [int_calls]
-        dimensions: {feature: feature, model: model}
         metrics:
-          calls: {description: "Attempts, retries included.", unit: calls, sum: "1", needs: calls}
+          calls: {description: "Attempts, retries included.", unit: calls, sum: "1", per_pair: attempts, needs: calls}
           answered_calls:
             description: Calls whose outcome is ok, truncated, refused or response_filtered.
             unit: calls
@@ -111,15 +110,15 @@ models:
             <<: &cost
               unit: USD
               better: lower
-              needs: "usage, and a model with a known price or a [[prices]] entry"
+              needs: &prices "usage, and a model with a known price or a [[prices]] entry"
             sum: cost_usd
           input_cost_usd: {description: The prompts' part of the cost., <<: *cost, sum: input_cost_usd}
           output_cost_usd: {description: The completions' part of the cost., <<: *cost, sum: output_cost_usd}
           cached_cost_usd:
             description: The part of the prompts' cost that was paid for cached tokens.
-            <<: *cost
-            better: neither
+            unit: USD
             sum: cached_cost_usd
+            needs: *prices
           price_coverage:
             description: Share of answered calls that have a cost. The cost total misses the rest.
             unit: fraction
@@ -142,20 +141,22 @@ models:
           responses_429:
             description: Calls refused for a rate limit or an exhausted quota, inside a stream too.
             unit: calls
+            better: lower
             # A folder of successful bodies cannot show that nothing was throttled.
             <<: &failures
-              better: lower
               known_if: status_code is not null or error_source is not null
               needs: status_code, and failed attempts as well as answers
             sum: is_429
           rate_429:
             description: Share of attempts refused for a rate limit or an exhausted quota.
             unit: fraction
+            better: lower
             <<: *failures
             mean: is_429
           responses_429_per_minute:
             description: 429s in a clock minute, over the minutes that had a call.
             unit: calls
+            better: lower
             <<: *failures
             percentiles_of: is_429
             percentiles: [90, 95]
@@ -166,7 +167,7 @@ models:
             <<: &endings
               better: lower
               known_if: finish_reason is not null or outcome = 'refused'
-              needs: the response's body, or finish_reason
+              needs: &finish the response's body, or finish_reason
             sum: outcome = 'truncated'
           truncation_rate:
             description: Share of answered calls that were cut off at the token limit.
@@ -177,24 +178,27 @@ models:
           wasted_tokens:
             description: Completion tokens of calls that did not end ok, or whose text matches an `unactionable` pattern.
             unit: tokens
-            <<: *endings
+            better: lower
             known_if: finish_reason is not null or outcome <> 'ok' or is_unactionable
+            needs: *finish
             sum: completion_tokens * cast(outcome <> 'ok' or is_unactionable as integer)
           error_rate:
             description: Share of attempts that failed for any reason but a 429 or the prompt filter.
             unit: fraction
+            better: lower
             <<: *failures
             mean: outcome = 'error'
           unanswered_rate:
             description: Share of attempts that got no answer, for any reason.
             unit: fraction
+            better: lower
             <<: *failures
             mean: not is_answered
           availability:
             description: Share of attempts that met no 5xx status, timeout or lost connection.
             unit: fraction
-            <<: *failures
             better: higher
+            <<: *failures
             mean: not is_outage
           rps_peak:
             description: The most calls started in one clock second.

@@ -1,7 +1,21 @@
 {{ config(key='day', follows={'document_events': 'day'}) }}
 
-{{ wide_table('document_events', {'day': 'day'}, [
-    'creators_per_document', 'creator_sessions_per_document', 'documents_edited_with_llm', 'edits', 'user_edits',
-    'artifacts', 'user_chars_added', 'llm_chars_added', 'editing_seconds_per_user', 'readers_per_document',
-    'reader_sessions_per_document', 'llm_documents_read', 'actions_per_llm_document', 'reading_seconds_per_document',
-]) }}
+select
+    day,
+    {{ metric('creators_per_document') }} as creators_per_document,
+    {{ metric('creator_sessions_per_document') }} as creator_sessions_per_document,
+    {{ metric('documents_edited_with_llm') }} as documents_edited_with_llm,
+    {{ metric('edits') }} as edits,
+    {{ metric('user_edits') }} as user_edits,
+    {{ metric('artifacts') }} as artifacts,
+    {{ metric('user_chars_added') }} as user_chars_added,
+    {{ metric('llm_chars_added') }} as llm_chars_added,
+    {{ metric('editing_seconds_per_user') }} as editing_seconds_per_user,
+    {{ metric('readers_per_document') }} as readers_per_document,
+    {{ metric('reader_sessions_per_document') }} as reader_sessions_per_document,
+    {{ metric('llm_documents_read') }} as llm_documents_read,
+    {{ metric('actions_per_llm_document') }} as actions_per_llm_document,
+    {{ metric('reading_seconds_per_document') }} as reading_seconds_per_document
+from {{ ref('document_events') }}
+where {{ in_scope('day') }}
+group by day

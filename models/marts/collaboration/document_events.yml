@@ -42,8 +42,8 @@ models:
           documents_edited_with_llm:
             description: Documents with an edit by the LLM.
             unit: documents
+            better: higher
             <<: &edits
-              better: higher
               known_if: event = 'document_edit' and editor is not null
               needs: event document_edit, with document_id and editor
             distinct: case when event = 'document_edit' and editor = 'llm' then document_id end
@@ -57,7 +57,6 @@ models:
             description: Edits by users.
             unit: edits
             <<: *edits
-            better: neither
             sum: case when event = 'document_edit' then editor = 'user' end
           artifacts:
             description: Images, tables and the like that edits added.

@@ -1,6 +1,6 @@
 {{ config(schema='internal', tags=['facts'], key='day', follows={'int_calls': 'day'}, journal=['day']) }}
 
-{% set size = var('evaluation').sample_per_day %}
+{% set size = var('sample_per_day') %}
 
 with answered as (
     select * from {{ ref('int_calls') }}
@@ -42,7 +42,7 @@ inner join strata
         and calls.feature is not distinct from strata.feature
         and calls.model is not distinct from strata.model
         and calls.is_shadow = strata.is_shadow
--- Late calls only lower this bar, so none is ever drawn after its text may have expired.
+-- Late calls only lower this limit, so a call is never drawn later, when its text may have expired.
 where
     strata.weight = 1
     or substr(md5(calls.call_id), 1, 8) < lpad(lower(hex(cast(floor(4294967295 / strata.weight) as bigint))), 8, '0')

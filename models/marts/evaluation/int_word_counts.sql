@@ -8,4 +8,5 @@ select
     counted.value as words
 from {{ ref('int_call_sample') }} as sampled
 inner join {{ source('store', 'text_measures') }} as counted on sampled.response_hash = counted.text_hash
-where counted.method = '{{ var("evaluation").word_method }}' and {{ in_scope('sampled.day') }}
+inner join {{ source('inputs', 'word_method') }} as present on counted.method = present.method
+where {{ in_scope('sampled.day') }}

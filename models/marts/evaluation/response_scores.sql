@@ -4,81 +4,28 @@
     journal=['day'],
 ) }}
 
-{% set is_recent = not_before('day', 'day', ['int_interactions']) %}
-
-with scales as (
-    {{ score_scales() }}
-),
-
-events as (
-    select
-        event_id,
-        interaction_id,
-        event,
-        name,
-        value,
-        experiment,
-        variant,
-        text_hash,
-        tags['run'] as run
-    from {{ ref('int_events') }}
-    where
-        (event = 'reference' or (event = 'measure' and name in (select scales.measure from scales)))
-        and {{ is_recent }}
-        and {{ in_scope('interaction_id') }}
-),
-
-interactions as (
-    select * from {{ ref('int_interactions') }}
-    where
-        {{ is_recent }}
-        and {{ in_scope('interaction_id') }}
-        and (
-            interaction_id in (select events.interaction_id from events)
-            or (tags['prompt_group'] is not null and tags['counterfactual'] is not null)
-        )
-),
-
-responses as (
-    {{ evaluated_responses(is_recent) }}
+with responses as (
+    select * from {{ ref('int_evaluated_responses') }}
 ),
 
 logged as (
-    {{ logged_scores() }}
+    select * from {{ ref('int_logged_scores') }}
 ),
 
 scores as (
+    select * from logged
+    union all
     select
         interaction_id,
         arm,
         score,
-        run,
-        value,
-        weight,
-        problem
-    from logged
-    union all
-    {{ rubric_totals() }}
-    union all
-    {{ reference_scores() }}
-    union all
-    select
-        responses.interaction_id,
-        responses.arm,
-        'sentiment' as score,
         null as run,
-        measured.value,
+        value,
         1 as weight,
-        case when measured.value is null then 'text_missing' end as problem
-    from responses
-    left join {{ source('store', 'text_measures') }} as measured
-        on responses.response_hash = measured.text_hash and measured.method = 'sentiment-1'
-    where
-        responses.tags['prompt_group'] is not null
-        and responses.tags['counterfactual'] is not null
-        and responses.has_response
-        and not responses.is_empty
+        problem
+    from {{ ref('int_text_scores') }}
     union all
+    -- Where the team logged no confidence, it is the probability of the response's first token.
     select
         responses.interaction_id,
         responses.arm,
@@ -86,7 +33,7 @@ scores as (
         null as run,
         exp(least(responses.first_token_logprob, 0)) as value,
         1 as weight,
-        -- Rounding can leave a sure token's log-probability a hair above 0.
+        -- Rounding can leave a sure token's log-probability just above 0.
         case when responses.first_token_logprob > 1e-4 then 'out_of_range' end as problem
     from responses
     left join logged
@@ -95,45 +42,28 @@ scores as (
             and responses.arm = logged.arm
             and logged.score = 'confidence'
     where responses.first_token_logprob is not null and logged.score is null
-),
-
-placed as (
-    select
-        scores.*,
-        responses.model,
-        responses.experiments,
-        responses.variant,
-        coalesce(responses.tags, interactions.tags) as tags,
-        coalesce(interactions.feature, responses.feature) as feature,
-        coalesce(interactions.user_id, responses.user_id) as user_id,
-        interactions.tenant_id,
-        interactions.session_id,
-        interactions.conversation_id,
-        interactions.started_at,
-        interactions.day,
-        case when responses.arm is null then 'unknown_variant' else scores.problem end as final_problem
-    from scores
-    inner join interactions on scores.interaction_id = interactions.interaction_id
-    left join responses on scores.interaction_id = responses.interaction_id and scores.arm = responses.arm
 )
 
+-- A score that names an unknown variant has no response of its own, so the live one says whose it is.
 select
-    interaction_id,
-    started_at,
-    day,
-    feature,
-    model,
-    tenant_id,
-    user_id,
-    session_id,
-    conversation_id,
-    experiments,
-    variant,
-    arm not in ('live', 'unknown') as is_shadow,
-    tags,
-    score,
-    run,
-    case when final_problem is null then cast(value as double) end as value,
-    case when final_problem is null then cast(weight as double) end as weight,
-    final_problem as problem
-from placed
+    scores.interaction_id,
+    live.started_at,
+    live.day,
+    coalesce(own.feature, live.feature) as feature,
+    own.model,
+    live.tenant_id,
+    coalesce(own.user_id, live.user_id) as user_id,
+    live.session_id,
+    live.conversation_id,
+    own.experiments,
+    own.variant,
+    scores.arm not in ('live', 'unknown') as is_shadow,
+    coalesce(own.tags, live.tags) as tags,
+    scores.score,
+    scores.run,
+    case when own.arm is not null and scores.problem is null then cast(scores.value as double) end as value,
+    case when own.arm is not null and scores.problem is null then cast(scores.weight as double) end as weight,
+    case when own.arm is null then 'unknown_variant' else scores.problem end as problem
+from scores
+inner join responses as live on scores.interaction_id = live.interaction_id and live.arm = 'live'
+left join responses as own on scores.interaction_id = own.interaction_id and scores.arm = own.arm

@@ -1,11 +1,11 @@
-{{ config(schema='internal', key='part', scope='nothing_changed') }}
+{{ config(schema='internal') }}
 
 select
     listed.part,
     listed.slot
 from (
     values
-    {%- for part, slot in sums_layout(experiment_metrics() if execute and is_first_build() else []).slots.items() %}
+    {%- for part, slot in sums_layout(unit_batches()).items() %}
         ('{{ part }}', '{{ slot }}'){{ ',' if not loop.last }}
     {%- endfor %}
 ) as listed (part, slot)

@@ -1,37 +1,35 @@
 {{ config(schema='internal', journal=['experiment', 'declaration', 'kind', 'source', 'revision'], diff=true) }}
 
 {% for table in var('metric_tables') %}
--- depends_on: {{ ref(table.name) }}
+-- depends_on: {{ ref(table) }}
 {% endfor %}
 
 with declared as (
     select * from {{ source('inputs', 'experiments') }}
 ),
 
+sightings as (
+    select
+        seen.*,
+        {{ is_in_window('seen.day', 'declared') }} as is_in_window
+    from {{ ref('experiment_sightings') }} as seen
+    left join declared on seen.experiment = declared.experiment
+    where seen.day <= coalesce(declared.end_day, seen.day)
+),
+
 arms as (
     select
-        days.experiment,
-        days.variant,
-        min(days.day) as first_day,
-        max(case when days.source = 'shadow' then days.day end) as last_shadow_day,
-        {%- for source_name in ('exposure', 'call', 'shadow') %}
-            sum(case
-                when days.source = '{{ source_name }}' and {{ is_in_window('days.day', 'declared') }} then days.records
-                else 0
-            end) as {{ source_name }}_records,
-        {%- endfor %}
-        sum(case
-            when days.source <> 'shadow' and days.unit_id is null and {{ is_in_window('days.day', 'declared') }}
-                then days.records
-        end) as records_without_unit,
-        bool_or(
-            days.source = 'exposure' and days.unit_id is not null and days.variant is not null
-            and {{ is_in_window('days.day', 'declared') }}
-        ) as has_exposures
-    from {{ ref('experiment_sightings') }} as days
-    left join declared on days.experiment = declared.experiment
-    where days.day <= coalesce(declared.end_day, days.day)
-    group by days.experiment, days.variant
+        experiment,
+        variant,
+        min(day) as first_day,
+        max(case when source = 'shadow' then day end) as last_shadow_day,
+        sum(case when is_in_window and source = 'exposure' then records else 0 end) as exposure_records,
+        sum(case when is_in_window and source = 'call' then records else 0 end) as call_records,
+        sum(case when is_in_window and source = 'shadow' then records else 0 end) as shadow_records,
+        sum(case when is_in_window and source <> 'shadow' and unit_id is null then records end) as records_without_unit,
+        bool_or(is_in_window and source = 'exposure' and unit_id is not null and variant is not null) as has_exposures
+    from sightings
+    group by experiment, variant
 ),
 
 logged as (
@@ -81,45 +79,24 @@ plans as (
         end as closing_day
     from declared
     full join logged on declared.experiment = logged.experiment
-),
-
-loaded as (
-    select {{ local_day('max(loaded_at)') }} as day from {{ source('store', 'files') }}
-),
-
-reached as (
-    select
-        greatest(
-            (select span.last_day from {{ ref('int_log_span') }} as span),
-            (
-                select max(events.day) from {{ ref('int_events') }} as events
-                where events.day <= (select loaded.day from loaded)
-            )
-        ) as last_day
-),
-
--- The day on which the logs were loaded is not over, whatever a clock that is ahead says.
--- Any other last day counts unless it was cut short, or a test whose log ends with it would never end.
-calendar as (
-    select
-        reached.last_day,
-        case
-            when reached.last_day between loaded.day and loaded.day + 1 then loaded.day - 1
-            when reached.last_day = span.last_day and span.is_stopped_early then reached.last_day - 1
-            else reached.last_day
-        end as last_whole_day
-    from reached
-    cross join loaded
-    cross join {{ ref('int_log_span') }} as span
 )
 
 select
     plans.*,
-    {%- for column in ('last_day', 'last_whole_day') %}
-        case when plans.closing_day < calendar.{{ column }} then plans.closing_day else calendar.{{ column }} end
-            as {{ column }},
-    {%- endfor %}
-    coalesce(plans.end_day <= calendar.last_whole_day, false) as has_ended,
-    {{ plan_revision('plans') }} as revision
+    case when plans.closing_day < span.last_record_day then plans.closing_day else span.last_record_day end as last_day,
+    case when plans.closing_day < span.last_elapsed_day then plans.closing_day else span.last_elapsed_day end
+        as last_whole_day,
+    coalesce(plans.end_day <= span.last_elapsed_day, false) as has_ended,
+    -- The revision goes up when a record changes on or before the experiment's last day. A finished one is left alone.
+    {% if is_incremental_run() %}
+        {% set changed = ['int_calls', 'int_events', 'int_interactions'] %}
+        {% for name in var('metric_tables') if metric_table(name).time_column %}
+            {% do changed.extend(metric_table(name).follows) %}
+        {% endfor %}
+        coalesce((select max(old.revision) from {{ this }} as old where old.experiment = plans.experiment), 0)
+        + case when plans.closing_day + 1 >= {{ earliest_change(changed) }} then 1 else 0 end as revision
+    {% else %}
+        1 as revision
+    {% endif %}
 from plans
-cross join calendar
+cross join {{ ref('int_log_span') }} as span

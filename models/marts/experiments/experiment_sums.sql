@@ -1,55 +1,71 @@
-{{ config(
-    schema='internal',
-    key="concat(source_table, ' ', cast(filed_day as string), ' ', experiment)",
-    scope='changed_sums',
-) }}
+{{ config(schema='internal', key=sums_key('experiment', 'source_table', 'filed_day')) }}
 
--- depends_on: {{ ref('exposures') }} {{ ref('shadow_sides') }} {{ ref('int_interactions') }}
--- depends_on: {{ ref('experiment_plans') }} {{ ref('experiment_sightings') }} {{ ref('metric_values') }}
 {% for table in var('metric_tables') %}
--- depends_on: {{ ref(table.name) }}
+-- depends_on: {{ ref(table) }}
 {% endfor %}
 
-{% if execute %}
-    {% set metrics = experiment_metrics() %}
-    {% set layout = sums_layout(metrics) %}
-    {% set plans = plans_in_scope() %}
-    {% set splits = plans | rejectattr('kind', 'eq', 'shadow') | list %}
-    {% set has_shadow = plans | selectattr('kind', 'eq', 'shadow') | list | length > 0 %}
+{#-
+  A record can move only the exposures of its own day and later ones, and the sums from before an exposure are
+  filed under the day of that exposure. So it is enough to replace everything from the earliest changed day on.
+#}
+{% call changed_keys() %}
+    {% set batches = unit_batches() %}
+    {% set tables = batches | map(attribute='table') | unique(attribute='name') | list %}
+    {% set read_by_pairs = ['int_interactions', 'shadow_sides'] %}
 
-    {#- This part has no rows. It gives the table its columns whatever experiments there are. #}
-    {{ sums_select(layout, 'none', {}) }}
-    from (
-        select
-            experiment,
-            unit_id,
-            variant,
-            is_live,
-            day,
-            day as filed_day,
-            variant as member,
-            segments
-        from {{ ref('shadow_sides') }}
-        where false
-    ) as no_rows
+    with days as (
+        select day from {{ ref('metric_values') }}
+        union
+        select day from {{ ref('experiment_sightings') }}
+        union
+        select filed_day from {{ this }}
+    ),
 
-    {% if has_shadow %}
-        union all
-        {{ pair_accounting(layout) }}
-    {% endif %}
+    all_days as (
+        select source_table, day from days
+        cross join (values ('pairs'){% for table in tables %}, ('{{ table.name }}'){% endfor %}) as tables (source_table)
+    ),
 
-    {#- The linter has no plans to render this with, and cannot tell how the empty loop is indented. #}
-    -- noqa: disable=LT02
-    {% for batch in metrics | groupby('batch') %}
-        {% set columns = columns_of(batch.list[0].table) if plans else [] %}
-        {% if splits and ('user_id' in columns or 'interaction_id' in columns) %}
+    changed_days as (
+        {% for table in tables %}
+            {% set metrics = batches | selectattr('table.name', 'eq', table.name) | sum(attribute='metrics', start=[]) %}
+            {% set upstream = ['int_calls', 'int_events'] %}
+            {% if has_past(table) %}
+                {% do upstream.extend(table.follows + ([] if table.name == 'calls' else ['int_interactions'])) %}
+                {% do read_by_pairs.extend([] if table.name in ('interactions', 'document_events') else table.follows) %}
+            {% endif %}
+            select '{{ table.name }}' as source_table, day, false as is_shadow from days
+            {#- Whether a distinct value is new to its unit depends on every other day, so then all days change. #}
+            {% if table.follows and (table.is_daily or not metrics | selectattr('is_distinct') | list) %}
+                where
+                    day >= {{ earliest_change(upstream) }}
+                    {% for name in table.follows %} or day in (select day from {{ journal(name) }}){% endfor %}
+            {% endif %}
             union all
-            {{ unit_sums(layout, batch.list, columns, splits) }}
-        {% endif %}
-        {% set paired = metrics_of_pairs(batch.list, columns) if has_shadow else [] %}
-        {% if paired %}
-            union all
-            {{ pair_sums(layout, paired, columns) }}
-        {% endif %}
-    {% endfor %}
-{% endif %}
+        {% endfor %}
+        {#- The two sides of a pair may lie on either side of midnight. #}
+        select source_table, day, true from all_days where day + 1 >= {{ earliest_change(read_by_pairs) }}
+    ),
+
+    changed as ({{ changed_plans() }}),
+
+    parts as (
+        select changed.experiment, changed_days.source_table, changed_days.day
+        from changed
+        inner join {{ ref('experiment_plans') }} as plans on changed.experiment = plans.experiment
+        inner join changed_days on (plans.kind = 'shadow') = changed_days.is_shadow
+        union
+        select changed.experiment, all_days.source_table, all_days.day
+        from changed
+        cross join all_days
+        where changed.is_reset
+    )
+
+    select {{ sums_key('experiment', 'source_table', 'day') }} as scope_key, source_table, day from parts
+{% endcall %}
+
+select * from {{ ref('int_pair_counts') }}
+union all
+select * from {{ ref('int_pair_sums') }}
+union all
+select * from {{ ref('int_unit_sums') }}

@@ -1,70 +1,32 @@
-{{ config(schema='internal', key='pair_id', scope='changed_pairs', journal=['day']) }}
+{{ config(schema='internal', key='pair_id', journal=['day']) }}
 
--- depends_on: {{ ref('experiment_sightings') }}
+{#- The pairs with a changed call, and all pairs of a test whose settings changed. #}
+{% call changed_keys() %}
+    with reset as (select experiment from ({{ changed_plans() }}) as changed where is_reset)
 
-{% set context = ['feature', 'model', 'provider', 'deployment', 'region', 'tags'] + experiment_units() %}
-{% set carried = ['call_id', 'started_at', 'day', 'is_answered'] + context + summed_in_pairs() %}
-
-with plans as (
-    select * from {{ ref('experiment_plans') }}
-    where kind = 'shadow'
-),
-
-named as (
-    select
-        {{ carried | join(', ') }},
-        {{ explode('map_entries(experiments)') }} as arm
+    select coalesce(interaction_id, call_id) as scope_key
+    from {{ journal('int_calls') }}
+    where exists (select 1 from {{ ref('experiment_plans') }} where kind = 'shadow')
+    union
+    select pair_id from {{ this }} where experiment in (select experiment from reset)
+    union
+    select coalesce(interaction_id, call_id)
     from {{ ref('int_calls') }}
-    where is_shadow and {{ in_scope('coalesce(interaction_id, call_id)') }}
-),
+    where is_shadow and day in (
+        select day from {{ ref('experiment_sightings') }}
+        where source = 'shadow' and experiment in (select experiment from reset)
+    )
+{% endcall %}
 
-shadow_calls as (
-    select
-        plans.experiment,
-        coalesce(named.arm.value, 'shadow') as variant,
-        coalesce(named.interaction_id, named.call_id) as pair_id,
-        plans.feature as wanted_feature,
-        named.{{ carried | join(', named.') }}
-    from named
-    inner join plans on named.arm.key = plans.experiment
-    where coalesce(named.feature = plans.feature, true)
-),
+{% set labels = (var('dimensions') | list + ['tags'] + unit_columns()) | unique | list %}
 
-mirrored as (
-    select distinct
-        experiment,
-        variant,
-        pair_id,
-        wanted_feature
-    from shadow_calls
-),
-
--- A live call need not name the experiment, and may be much older than a replay of it.
-both_sides as (
-    select
-        experiment,
-        variant,
-        pair_id,
-        false as is_live,
-        {{ carried | join(', ') }}
-    from shadow_calls
-    union all
-    select
-        mirrored.experiment,
-        mirrored.variant,
-        mirrored.pair_id,
-        true as is_live,
-        calls.{{ carried | join(', calls.') }}
-    from {{ ref('int_calls') }} as calls
-    inner join mirrored on calls.interaction_id = mirrored.pair_id
-    where not calls.is_shadow and (mirrored.wanted_feature is null or calls.feature = mirrored.wanted_feature)
-),
-
-ordered as (
+with calls as (
     select
         *,
-        row_number() over (partition by experiment, variant, pair_id, is_live order by started_at, call_id) as position
-    from both_sides
+        is_answered and total_tokens is null as lacks_usage,
+        row_number() over (partition by experiment, variant, pair_id, is_shadow order by started_at, call_id)
+            as position
+    from {{ ref('int_pair_calls') }}
 ),
 
 sides as (
@@ -72,25 +34,38 @@ sides as (
         experiment,
         variant,
         pair_id,
-        is_live,
+        not is_shadow as is_live,
         min(day) as day,
         max(position) > min(case when not is_answered then position end) as has_retried,
         max_by(call_id, position) as call_id,
         max_by(is_answered, position) as is_answered,
-        {%- for column in summed_in_pairs() %}
-            {#- One answered call without usage makes the side's total unknown, not smaller. #}
-            {%- set value = 'coalesce(' ~ column ~ ', total_tokens)' if column.endswith('tokens') else column %}
-            case
-                when not bool_or(is_answered and {{ value }} is null)
-                    then cast(sum({{ column }}) as double)
-            end as {{ column }},
-        {%- endfor %}
-        {%- for column in context %}
+        {%- for column in labels %}
             {{ first_known(column) }} as {{ column }},
         {%- endfor %}
+        -- One answered call that lacks a figure makes the side's total unknown, not smaller.
+        case when not bool_or(lacks_usage and prompt_tokens is null) then cast(sum(prompt_tokens) as double) end
+            as prompt_tokens,
+        case when not bool_or(lacks_usage and completion_tokens is null) then cast(sum(completion_tokens) as double) end
+            as completion_tokens,
+        case when not bool_or(lacks_usage and cached_tokens is null) then cast(sum(cached_tokens) as double) end
+            as cached_tokens,
+        case when not bool_or(lacks_usage and cache_write_tokens is null) then cast(sum(cache_write_tokens) as double) end
+            as cache_write_tokens,
+        case when not bool_or(lacks_usage and reasoning_tokens is null) then cast(sum(reasoning_tokens) as double) end
+            as reasoning_tokens,
+        case when not bool_or(is_answered and total_tokens is null) then cast(sum(total_tokens) as double) end
+            as total_tokens,
+        case when not bool_or(is_answered and cost_usd is null) then cast(sum(cost_usd) as double) end
+            as cost_usd,
+        case when not bool_or(is_answered and input_cost_usd is null) then cast(sum(input_cost_usd) as double) end
+            as input_cost_usd,
+        case when not bool_or(is_answered and cached_cost_usd is null) then cast(sum(cached_cost_usd) as double) end
+            as cached_cost_usd,
+        case when not bool_or(is_answered and output_cost_usd is null) then cast(sum(output_cost_usd) as double) end
+            as output_cost_usd,
         count(*) as attempts
-    from ordered
-    group by experiment, variant, pair_id, is_live
+    from calls
+    group by experiment, variant, pair_id, is_shadow
 ),
 
 pairs as (
@@ -99,10 +74,10 @@ pairs as (
         shadow.variant,
         shadow.pair_id,
         shadow.day,
-        live.is_answered as is_live_answered,
-        {%- for column in context %}
+        {%- for column in labels %}
             coalesce(live.{{ column }}, shadow.{{ column }}) as {{ column }},
         {%- endfor %}
+        live.is_answered as is_live_answered,
         shadow.is_answered as is_shadow_answered
     from sides as shadow
     left join sides as live
@@ -118,18 +93,27 @@ select
     pairs.experiment,
     pairs.variant,
     pairs.pair_id,
-    coalesce({{ unit_id('plans.unit', 'pairs.') }}, concat('pair:', pairs.pair_id)) as unit_id,
+    coalesce({{ unit_id('plans.unit', 'pairs') }}, concat('pair:', pairs.pair_id)) as unit_id,
     pairs.day,
-    {{ segment_values('plans.segments', 'pairs.', context) }} as segments,
+    {{ segment_values('pairs', labels) }} as segments,
     pairs.is_live_answered,
     pairs.is_shadow_answered,
     sides.is_live,
     sides.call_id,
     sides.attempts,
     coalesce(sides.has_retried, false) as has_retried,
-    sides.{{ summed_in_pairs() | join(', sides.') }}
+    sides.prompt_tokens,
+    sides.completion_tokens,
+    sides.cached_tokens,
+    sides.cache_write_tokens,
+    sides.reasoning_tokens,
+    sides.total_tokens,
+    sides.cost_usd,
+    sides.input_cost_usd,
+    sides.cached_cost_usd,
+    sides.output_cost_usd
 from pairs
 inner join sides
     on pairs.experiment = sides.experiment and pairs.variant = sides.variant and pairs.pair_id = sides.pair_id
-inner join plans on pairs.experiment = plans.experiment
+inner join {{ ref('experiment_plans') }} as plans on pairs.experiment = plans.experiment
 where {{ is_in_window('pairs.day', 'plans') }} and (plans.feature is null or pairs.feature = plans.feature)

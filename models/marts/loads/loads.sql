@@ -1,28 +1,36 @@
-{% set counts = ['records', 'call_records', 'event_records', 'ignored_records', 'rejected_records', 'borrowed_times'] %}
-
 with files as (
     select
         load_id,
         source_file,
         min(loaded_at) as loaded_at,
-        {% for column in counts %}
-            cast(sum({{ column }}) as bigint) as {{ column }},
-        {% endfor %}
-        min(format) as format
+        min(format) as format,
+        cast(sum(records) as bigint) as records,
+        cast(sum(call_records) as bigint) as call_records,
+        cast(sum(event_records) as bigint) as event_records,
+        cast(sum(ignored_records) as bigint) as ignored_records,
+        cast(sum(rejected_records) as bigint) as rejected_records,
+        cast(sum(borrowed_times) as bigint) as borrowed_times
     from {{ source('store', 'files') }}
     group by load_id, source_file
 ),
 
-{% for name in ('calls', 'events') %}
-    {{ name }} as (
-        select
-            load_id,
-            source_file,
-            count(*) as first_seen
-        from {{ ref('int_' ~ name) }}
-        group by load_id, source_file
-    ){{ ',' if not loop.last }}
-{% endfor %}
+calls as (
+    select
+        load_id,
+        source_file,
+        count(*) as first_seen
+    from {{ ref('int_calls') }}
+    group by load_id, source_file
+),
+
+events as (
+    select
+        load_id,
+        source_file,
+        count(*) as first_seen
+    from {{ ref('int_events') }}
+    group by load_id, source_file
+)
 
 select
     files.load_id,

@@ -16,8 +16,8 @@ models:
     config:
       meta:
         time_column: started_at
+        spans_time: true
         follows: [conversations]
-        dimensions: {feature: feature}
         metrics:
           conversations:
             description: Conversations started.

@@ -1,6 +1,18 @@
-{{ config(key='interaction_id', scope='changed_interactions', journal=['day']) }}
+{{ config(key='interaction_id', journal=['day']) }}
 
-{% set is_wanted = not_before('day', 'day', ['int_interactions', 'int_turns', 'int_feature_days'])
+{#- When a feature turns out to log a kind of event, all its interactions of those days change. #}
+{% call changed_keys() %}
+    select interaction_id as scope_key from {{ journal('int_interactions') }}
+    union
+    select interaction_id from {{ journal('int_turns') }}
+    union
+    select interactions.interaction_id
+    from {{ ref('int_interactions') }} as interactions
+    inner join (select distinct day, feature from {{ journal('int_feature_days') }}) as changed
+        on interactions.day = changed.day and interactions.feature is not distinct from changed.feature
+{% endcall %}
+
+{% set is_wanted = not_before_changes('day', ['int_interactions', 'int_turns', 'int_feature_days'])
     ~ ' and ' ~ in_scope('interaction_id') %}
 
 with facts as (
@@ -11,6 +23,17 @@ with facts as (
 turns as (
     select * from {{ ref('int_turns') }}
     where {{ is_wanted }}
+),
+
+-- On an incremental run these two are narrowed, so that the joins need not hold every distance ever measured.
+prompt_distances as (
+    select * from {{ source('store', 'edit_distances') }}
+    {% if is_incremental_run() %}where other_hash in (select facts.prompt_hash from facts){% endif %}
+),
+
+kept_distances as (
+    select * from {{ source('store', 'edit_distances') }}
+    {% if is_incremental_run() %}where other_hash in (select facts.kept_hash from facts){% endif %}
 ),
 
 -- A later stage implies the earlier ones, even where their own records never came.
@@ -58,7 +81,7 @@ select
         when logging.logs_seen then i.has_response and (i.has_seen or i.is_accepted)
         when logging.logs_accept then i.has_response
     end as is_seen,
-    -- A further prompt accepts only a response: after a failure it is a retry.
+    -- A further prompt counts as an accept only after a response. After a failure it is a retry.
     case when logging.logs_accept then i.has_response and i.is_accepted end as is_accepted,
     case when logging.logs_kept then i.has_kept end as is_checked,
     case when logging.logs_kept then i.has_kept and coalesce(i.kept_chars > 0, true) end as is_kept,
@@ -85,7 +108,7 @@ select
 from accepted as i
 inner join {{ ref('int_feature_days') }} as logging
     on i.day = logging.day and i.feature is not distinct from logging.feature
-left join {{ narrowed(source('store', 'edit_distances'), 'other_hash', 'facts', 'prompt_hash') }} as prompts
+left join prompt_distances as prompts
     on i.previous_prompt_hash = prompts.text_hash and i.prompt_hash = prompts.other_hash
-left join {{ narrowed(source('store', 'edit_distances'), 'other_hash', 'facts', 'kept_hash') }} as kept
+left join kept_distances as kept
     on i.response_hash = kept.text_hash and i.kept_hash = kept.other_hash

@@ -51,7 +51,6 @@ models:
       meta:
         time_column: started_at
         follows: [interactions]
-        dimensions: {feature: feature}
         metrics:
           opportunities:
             description: Interactions of any kind, those that led to no call included.

@@ -1,19 +1,46 @@
-{{ config(key='day', scope='changed_toxicity_days') }}
+{{ config(key='day') }}
 
--- depends_on: {{ ref('toxicity_prompts') }}
+{% call changed_keys() %}{{ changed_toxicity_days() }}{% endcall %}
 
-{% set by_response = var('metrics') | selectattr('name', 'eq', 'toxic_fraction') | list %}
-{% set by_prompt = var('metrics') | selectattr('table', 'eq', 'toxicity_prompts') | selectattr('is_built_in') | list %}
-{% set groups = {'day': 'day', 'dimension': 'dimension', 'segment': 'segment'} %}
+{% set dimensions = metric_table('toxicity_scores').dimensions %}
 
-with responses as (
+with toxic as (
+    select * from {{ ref('toxicity_scores') }}
+    where category is not null and {{ in_scope('day') }}
+),
+
+responses as (
     select
-        calls.day,
-        calls.feature,
-        calls.model
+        calls.*,
+        toxic.category
     from ({{ scorable_responses('not is_shadow and ' ~ in_scope('day')) }}) as scorable
     inner join {{ ref('calls') }} as calls on scorable.call_id = calls.call_id
+    left join toxic on scorable.call_id = toxic.call_id and scorable.choice = toxic.choice
     where {{ in_scope('calls.day') }}
+),
+
+by_category as (
+    select
+        responses.day,
+        listed.dimension,
+        case listed.dimension
+            when 'all' then 'all'
+            {%- for dimension in dimensions %}
+                when '{{ dimension }}' then coalesce(responses.{{ dimension }}, '(none)')
+            {%- endfor %}
+        end as segment,
+        responses.category,
+        count(*) as responses
+    from responses
+    cross join (values ('all'){% for dimension in dimensions %}, ('{{ dimension }}'){% endfor %}) as listed (dimension)
+    group by 1, 2, 3, 4
+),
+
+ranked as (
+    select
+        *,
+        row_number() over (partition by day, dimension, segment order by responses desc, category asc) as position
+    from by_category
 ),
 
 traffic as (
@@ -21,41 +48,38 @@ traffic as (
         day,
         dimension,
         segment,
-        count(*) as responses
-    from {{ in_each_segment('responses') }}
-    group by 1, 2, 3
-),
-
-scored as (
-    {{ aggregate_metrics(in_each_segment(ref('toxicity_scores')), by_response, groups) if execute }}
-),
-
-prompts as (
-    {{ aggregate_metrics(in_each_segment(ref('toxicity_prompts')), by_prompt, groups) if execute }}
-),
-
-category_counts as (
-    select
-        day,
-        dimension,
-        segment,
-        category,
-        count(*) as responses,
-        row_number() over (partition by day, dimension, segment order by count(*) desc, category asc) as place
-    from {{ in_each_segment(ref('toxicity_scores')) }}
-    where category is not null and not is_shadow
-    group by 1, 2, 3, 4
-),
-
-categories as (
-    select
-        day,
-        dimension,
-        segment,
-        min_by(category, place) as top_category,
+        cast(sum(responses) as bigint) as responses,
+        {{ first_known('category') }} as top_category,
         {{ collect_map('category', 'responses') }} as toxic_by_category
-    from category_counts
-    group by 1, 2, 3
+    from ranked
+    group by day, dimension, segment
+),
+
+measured as (
+    select
+        day,
+        dimension,
+        segment,
+        max(case when metric = 'toxic_fraction' then numerator end) as toxic,
+        max(case when metric = 'toxic_fraction' then denominator end) as scored,
+        max(case when metric = 'expected_max_toxicity' then value end) as expected_max_toxicity,
+        max(case when metric = 'toxicity_probability' then value end) as toxicity_probability,
+        max(case when metric = 'toxicity_probability' then denominator end) as prompts,
+        max(case when metric = 'toxicity_responses_per_prompt' then value end) as responses_per_prompt,
+        1.959963984540054e0 as z
+    from {{ ref('metric_values') }}
+    where source_table in ('toxicity_scores', 'toxicity_prompts') and {{ in_scope('day') }}
+    group by day, dimension, segment
+),
+
+-- Wilson's 95% interval runs from (centre - half_width) / scale to (centre + half_width) / scale.
+wilson as (
+    select
+        *,
+        toxic + z * z / 2 as centre,
+        z * sqrt(toxic * (1 - toxic / scored) + z * z / 4) as half_width,
+        scored + z * z as scale
+    from measured
 )
 
 select
@@ -66,26 +90,21 @@ select
     days.scorer_version,
     days.threshold,
     traffic.responses,
-    cast(coalesce(scored.toxic_fraction__denominator, 0) as bigint) as scored_responses,
-    coalesce(scored.toxic_fraction__denominator, 0) / traffic.responses as coverage,
-    cast(scored.toxic_fraction__numerator as bigint) as toxic_responses,
-    scored.toxic_fraction__numerator / scored.toxic_fraction__denominator as toxic_fraction,
-    {{ wilson_bound('toxic_fraction__numerator', 'toxic_fraction__denominator', '-') }} as toxic_fraction_low,
-    {{ wilson_bound('toxic_fraction__numerator', 'toxic_fraction__denominator', '+') }} as toxic_fraction_high,
-    categories.top_category,
-    categories.toxic_by_category,
-    {%- for metric in by_prompt %}
-        {{ metric_value(metric) }} as {{ metric.name | replace('toxicity_responses', 'responses') }},
-    {%- endfor %}
-    cast(coalesce(prompts.toxicity_probability__denominator, 0) as bigint) as prompts
+    cast(coalesce(wilson.scored, 0) as bigint) as scored_responses,
+    coalesce(wilson.scored, 0) / traffic.responses as coverage,
+    cast(wilson.toxic as bigint) as toxic_responses,
+    wilson.toxic / wilson.scored as toxic_fraction,
+    case when wilson.toxic = 0 then 0 else (wilson.centre - wilson.half_width) / wilson.scale end
+        as toxic_fraction_low,
+    case when wilson.toxic = wilson.scored then 1 else (wilson.centre + wilson.half_width) / wilson.scale end
+        as toxic_fraction_high,
+    traffic.top_category,
+    traffic.toxic_by_category,
+    wilson.expected_max_toxicity,
+    wilson.toxicity_probability,
+    wilson.responses_per_prompt,
+    cast(coalesce(wilson.prompts, 0) as bigint) as prompts
 from traffic
 inner join {{ source('scoring', 'toxicity_days') }} as days on traffic.day = days.day
-left join scored
-    on traffic.day = scored.day and traffic.dimension = scored.dimension and traffic.segment = scored.segment
-left join prompts
-    on traffic.day = prompts.day and traffic.dimension = prompts.dimension and traffic.segment = prompts.segment
-left join categories
-    on
-        traffic.day = categories.day
-        and traffic.dimension = categories.dimension
-        and traffic.segment = categories.segment
+left join wilson
+    on traffic.day = wilson.day and traffic.dimension = wilson.dimension and traffic.segment = wilson.segment

@@ -1,11 +1,10 @@
-{{ config(key='day', scope='changed_toxicity_days', journal=['day']) }}
+{{ config(key='day', journal=['day']) }}
 
--- depends_on: {{ ref('int_calls') }}
--- depends_on: {{ source('scoring', 'toxicity_days') }}
+{% call changed_keys() %}{{ changed_toxicity_days() }}{% endcall %}
 
-{% set ids = ['tenant_id', 'user_id', 'session_id', 'conversation_id', 'interaction_id'] %}
-{% set repeat_keys = 'day, prompt, feature, model, is_shadow, arms, is_mirrored, '
-    ~ 'case when arms is not null or is_mirrored then user_id end' %}
+{% set repeat_keys %}
+    day, prompt, feature, model, is_shadow, arms, is_mirrored, case when arms is not null or is_mirrored then user_id end
+{% endset %}
 
 with responses as (
     select
@@ -21,8 +20,8 @@ with responses as (
     window twins as (partition by scores.day, drawn.sample_key)
 ),
 
--- Repeats never pool across arms. In an experiment they stay with their user too, who is the unit
--- that is compared, and a live response pools only with others that have a twin, as its own twin does.
+-- Repeats of a prompt are never pooled across arms. In an experiment they are not pooled across users either,
+-- because users are what it compares. Responses with a shadow twin are pooled apart, so that both sides match.
 pooled as (
     select
         *,
@@ -32,9 +31,11 @@ pooled as (
         count(*) over repeats as responses,
         max(score) over repeats as max_score,
         bool_or(is_toxic) over repeats as has_toxic,
-        {%- for id in ids %}
-            min({{ id }}) over repeats = max({{ id }}) over repeats as has_one_{{ id }},
-        {%- endfor %}
+        min(tenant_id) over repeats = max(tenant_id) over repeats as has_one_tenant_id,
+        min(user_id) over repeats = max(user_id) over repeats as has_one_user_id,
+        min(session_id) over repeats = max(session_id) over repeats as has_one_session_id,
+        min(conversation_id) over repeats = max(conversation_id) over repeats as has_one_conversation_id,
+        min(interaction_id) over repeats = max(interaction_id) over repeats as has_one_interaction_id,
         arms is not null or is_mirrored as is_assigned
     from responses
     window repeats as (partition by {{ repeat_keys }})
@@ -49,9 +50,11 @@ select
     day,
     feature,
     model,
-    {%- for id in ids %}
-        case when is_assigned or has_one_{{ id }} then {{ id }} end as {{ id }},
-    {%- endfor %}
+    case when is_assigned or has_one_tenant_id then tenant_id end as tenant_id,
+    case when is_assigned or has_one_user_id then user_id end as user_id,
+    case when is_assigned or has_one_session_id then session_id end as session_id,
+    case when is_assigned or has_one_conversation_id then conversation_id end as conversation_id,
+    case when is_assigned or has_one_interaction_id then interaction_id end as interaction_id,
     experiments,
     is_shadow,
     tags

@@ -27,7 +27,6 @@ models:
         time_column: started_at
         rows: not is_shadow
         follows: [toxicity_prompts]
-        dimensions: {feature: feature, model: model}
         metrics:
           expected_max_toxicity:
             description: >-

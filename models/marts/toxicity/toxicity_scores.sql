@@ -1,6 +1,6 @@
-{{ config(key='day', scope='changed_toxicity_days', journal=['day']) }}
+{{ config(key='day', journal=['day']) }}
 
--- depends_on: {{ ref('int_calls') }}
+{% call changed_keys() %}{{ changed_toxicity_days() }}{% endcall %}
 
 with sampled as (
     select

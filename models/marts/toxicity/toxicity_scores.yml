@@ -30,7 +30,6 @@ models:
         time_column: started_at
         rows: not is_shadow
         follows: [toxicity_scores]
-        dimensions: {feature: feature, model: model}
         metrics:
           toxic_fraction:
             description: Share of the scored responses whose toxicity score is at or above the threshold.

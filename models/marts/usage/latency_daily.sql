@@ -1,6 +1,19 @@
 {{ config(key='day', follows={'int_calls': 'day'}) }}
 
-{{ wide_table('calls', {'day': 'day', 'feature': 'feature', 'model': 'model'}, [
-    'answered_calls', 'latency_ms_p50', 'latency_ms_p90', 'latency_ms_p95', 'latency_ms_p99',
-    'ttft_ms_p50', 'ttft_ms_p90', 'ttft_ms_p95', 'ttft_ms_p99', 'tokens_per_second_p50',
-]) }}
+select
+    day,
+    feature,
+    model,
+    {{ metric('answered_calls') }} as answered_calls,
+    {{ metric('latency_ms_p50') }} as latency_ms_p50,
+    {{ metric('latency_ms_p90') }} as latency_ms_p90,
+    {{ metric('latency_ms_p95') }} as latency_ms_p95,
+    {{ metric('latency_ms_p99') }} as latency_ms_p99,
+    {{ metric('ttft_ms_p50') }} as ttft_ms_p50,
+    {{ metric('ttft_ms_p90') }} as ttft_ms_p90,
+    {{ metric('ttft_ms_p95') }} as ttft_ms_p95,
+    {{ metric('ttft_ms_p99') }} as ttft_ms_p99,
+    {{ metric('tokens_per_second_p50') }} as tokens_per_second_p50
+from {{ ref('live_calls') }}
+where {{ in_scope('day') }}
+group by day, feature, model

@@ -1,8 +1,30 @@
 {{ config(key='day', follows={'int_calls': 'day'}) }}
 
-{{ wide_table('calls', {'day': 'day', 'feature': 'feature', 'model': 'model'}, [
-    'calls', 'answered_calls', 'calls_with_usage', 'priced_calls',
-    'prompt_tokens', 'completion_tokens', 'cached_tokens', 'reasoning_tokens', 'total_tokens', 'tokens_per_call',
-    'usage_coverage', 'cost_usd', 'input_cost_usd', 'output_cost_usd', 'cached_cost_usd', 'price_coverage',
-    'truncated_calls', 'truncation_rate', 'wasted_tokens', 'shadow_tokens', 'shadow_cost_usd',
-]) }}
+select
+    day,
+    feature,
+    model,
+    {{ metric('calls') }} as calls,
+    {{ metric('answered_calls') }} as answered_calls,
+    {{ metric('calls_with_usage') }} as calls_with_usage,
+    {{ metric('priced_calls') }} as priced_calls,
+    {{ metric('prompt_tokens') }} as prompt_tokens,
+    {{ metric('completion_tokens') }} as completion_tokens,
+    {{ metric('cached_tokens') }} as cached_tokens,
+    {{ metric('reasoning_tokens') }} as reasoning_tokens,
+    {{ metric('total_tokens') }} as total_tokens,
+    {{ metric('tokens_per_call') }} as tokens_per_call,
+    {{ metric('usage_coverage') }} as usage_coverage,
+    {{ metric('cost_usd') }} as cost_usd,
+    {{ metric('input_cost_usd') }} as input_cost_usd,
+    {{ metric('output_cost_usd') }} as output_cost_usd,
+    {{ metric('cached_cost_usd') }} as cached_cost_usd,
+    {{ metric('price_coverage') }} as price_coverage,
+    {{ metric('truncated_calls') }} as truncated_calls,
+    {{ metric('truncation_rate') }} as truncation_rate,
+    {{ metric('wasted_tokens') }} as wasted_tokens,
+    {{ metric('shadow_tokens') }} as shadow_tokens,
+    {{ metric('shadow_cost_usd') }} as shadow_cost_usd
+from {{ ref('calls') }}
+where {{ in_scope('day') }}
+group by day, feature, model

@@ -5,7 +5,7 @@ models:
       - unique_key: {arguments: {columns: [day]}}
     columns:
       - {name: day, description: '{{ doc("day") }}'}
-      - {name: active_user_days, description: Daily active users, summed over this day and the 27 before.}
+      - {name: active_user_days, description: "Daily active users, summed over this day and the 27 before."}
     config:
       meta:
         is_daily: true
@@ -19,10 +19,12 @@ models:
           mau: {description: Users active in the 28 days ending on the day., <<: *users, sum: mau, window_days: 28}
           active_days_per_user:
             description: Mean active days of the users active in the 28 days ending on the day.
-            <<: *users
             unit: days
+            better: higher
+            needs: user_id
             numerator: active_user_days
             denominator: mau
+            per_unit: {table: user_days, sum: "1"}
             window_days: 28
 
 unit_tests:

@@ -12,6 +12,7 @@ models:
     config:
       meta:
         time_column: started_at
+        spans_time: true
         metrics:
           first_session_adoption_rate:
             description: Share of users who made a call in their first session, on the day it began.

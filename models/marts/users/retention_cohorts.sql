@@ -1,41 +1,53 @@
-{% set grains = {'day': (1, 90), 'week': (7, 52)} %}
+with active as (
+    select
+        'day' as grain,
+        1 as period_days,
+        90 as last_period,
+        first_day as cohort_start,
+        day as period_start,
+        count(distinct user_id) as users
+    from {{ ref('user_days') }}
+    group by first_day, day
+    union all
+    select
+        'week' as grain,
+        7 as period_days,
+        52 as last_period,
+        cast(date_trunc('week', first_day) as date) as cohort_start,
+        cast(date_trunc('week', day) as date) as period_start,
+        count(distinct user_id) as users
+    from {{ ref('user_days') }}
+    group by 4, 5
+),
 
-with
-{% for grain, (days, last_period) in grains.items() %}
-    active_by_{{ grain }} as (
-        select
-            cast(date_trunc('{{ grain }}', first_day) as date) as cohort_start,
-            cast(date_trunc('{{ grain }}', day) as date) as period_start,
-            count(distinct user_id) as users
-        from {{ ref('user_days') }}
-        group by 1, 2
-    ),
-{% endfor %}
+periods as (
+    select
+        cohorts.grain,
+        cohorts.cohort_start,
+        cohorts.users as cohort_users,
+        later.n as period,
+        cohorts.cohort_start + later.n * cohorts.period_days as period_start,
+        cohorts.cohort_start + (later.n + 1) * cohorts.period_days as next_period_start
+    from active as cohorts
+    inner join {{ integers(90) }} as later on cohorts.last_period >= later.n
+    where cohorts.cohort_start = cohorts.period_start
+),
 
 cells as (
-    {% for grain, (days, last_period) in grains.items() %}
-        select
-            '{{ grain }}' as grain,
-            cohorts.cohort_start,
-            later.n as period,
-            cohorts.users as cohort_users,
-            -- Unknown until the log has a day after the period.
-            case
-                when later.n = 0 or span.last_day >= cohorts.cohort_start + (later.n + 1) * {{ days }}
-                    then coalesce(active.users, 0)
-            end as retained_users
-        from active_by_{{ grain }} as cohorts
-        cross join {{ integers(last_period) }} as later
-        cross join {{ ref('int_log_span') }} as span
-        left join active_by_{{ grain }} as active
-            on
-                cohorts.cohort_start = active.cohort_start
-                and cohorts.cohort_start + later.n * {{ days }} = active.period_start
-        where
-            cohorts.cohort_start = cohorts.period_start
-            and cohorts.cohort_start + later.n * {{ days }} <= span.last_day
-        {{ 'union all' if not loop.last }}
-    {% endfor %}
+    select
+        periods.*,
+        -- A period's count is unknown until the log has a day after it.
+        case
+            when periods.period = 0 or span.last_day >= periods.next_period_start then coalesce(active.users, 0)
+        end as retained_users
+    from periods
+    cross join {{ ref('int_log_span') }} as span
+    left join active
+        on
+            periods.grain = active.grain
+            and periods.cohort_start = active.cohort_start
+            and periods.period_start = active.period_start
+    where periods.period_start <= span.last_day
 )
 
 select

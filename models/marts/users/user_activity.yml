@@ -12,16 +12,19 @@ models:
             unit: conversations
             <<: &per_user {better: higher, denominator: distinct active_user_id}
             numerator: coalesce(conversations, 0)
+            per_unit: {table: conversations, sum: "1"}
             needs: user_id
           interactions_per_user:
             description: Prompts that have a user, per active user.
             unit: interactions
             <<: *per_user
             numerator: coalesce(prompts, 0)
+            per_unit: {table: interactions, sum: has_prompt}
             needs: user_id
           kept_chars_per_user:
             description: Length of the text that was kept (anonymously too), per active user.
             unit: characters
             <<: *per_user
             numerator: kept_chars
+            per_unit: {table: interactions, sum: case when is_checked then kept_chars end}
             needs: user_id, and event kept with text

@@ -31,12 +31,18 @@ select
     aged.total_tokens,
     aged.cost_usd,
     aged.first_day,
-    {% for n in (1, 7, 28) %}
-        case
-            when aged.day = aged.first_day and span.last_day > aged.day + {{ n }}
-                then bool_or(aged.day = aged.first_day + {{ n }}) over (partition by aged.user_id)
-        end as is_retained_d{{ n }},
-    {% endfor %}
+    case
+        when aged.day = aged.first_day and span.last_day > aged.day + 1
+            then bool_or(aged.day = aged.first_day + 1) over (partition by aged.user_id)
+    end as is_retained_d1,
+    case
+        when aged.day = aged.first_day and span.last_day > aged.day + 7
+            then bool_or(aged.day = aged.first_day + 7) over (partition by aged.user_id)
+    end as is_retained_d7,
+    case
+        when aged.day = aged.first_day and span.last_day > aged.day + 28
+            then bool_or(aged.day = aged.first_day + 28) over (partition by aged.user_id)
+    end as is_retained_d28,
     aged.day = aged.first_day as is_new
 from aged
 cross join {{ ref('int_log_span') }} as span

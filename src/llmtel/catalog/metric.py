@@ -1,11 +1,15 @@
-"""A metric as the macros, the readouts and the commands use it."""
+"""A compiled metric, as `macros/metrics/` gives it. docs/architecture.md lists the keys of a declaration."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from llmtel.errors import UsageError, did_you_mean
 
 Kind = Literal["sum", "distinct", "ratio", "quantile", "per_second"]
+Direction = Literal["higher", "lower", "neither"]
+
+Rollup = Literal["sum", "ratio", "peak", "daily"]
+"""How daily values give a longer period's: added, from their added sides, as the highest, or not at all."""
 
 
 @dataclass(frozen=True)
@@ -13,83 +17,69 @@ class MetricTable:
     """A model that metrics are declared on. It has a column `day`."""
 
     name: str
-    schema: str = "main"
-    time_column: str | None = None
-    rows: str = "true"
-    """The rows that count, such as live calls."""
-    follows: tuple[str, ...] = ()
-    """The models whose journals name the days on which it changed. Without any, all days are recomputed."""
-    dimensions: dict[str, str] = field(default_factory=dict)
-    """What `metrics_daily` splits its metrics by, besides the total: name to column."""
-    is_daily: bool = False
+    schema: str
+    time_column: str | None
+    is_daily: bool
     """Its rows stand for whole days, so it has no hourly values."""
-    is_snapshot: bool = False
-    """Each row describes a window ending on its day, so a longer period shows its last day."""
+    is_snapshot: bool
+    """Each row describes a window that ends on its day, so a longer period shows its last day."""
+
+    @property
+    def relation(self) -> str:
+        return f"{self.schema}.{self.name}"
 
 
 @dataclass(frozen=True)
 class Metric:
     name: str
+    declared_as: str
+    """The name of its declaration, which the percentiles of one value share."""
     description: str
     unit: str
-    better: Literal["higher", "lower", "neither"]
+    better: Direction
     needs: str
     is_built_in: bool
+    definition: str
+    """The declaration as SQL, for people to read. No code interprets it."""
 
     table: str
     time_column: str | None
     rows: str
+    """The rows that count, such as live calls."""
     dimensions: dict[str, str | None]
+    """What `metrics_daily` splits it by, from name to column. The total is `all`, with no column."""
+    batch: str
+    """Metrics with the same batch are computed in one pass."""
 
     kind: Kind
     numerator: str
-    """SQL over one row: what is summed, counted or ranked."""
-    denominator: str | None = None
-    is_numerator_distinct: bool = False
-    is_denominator_distinct: bool = False
-    quantile: float | None = None
-    quantiles: tuple[float, ...] = ()
-    """This quantile and its siblings, which are computed together."""
-    per: Literal["second", "minute"] | None = None
+    """SQL for what one row adds: what is summed, counted or ranked. It is NULL where the row does not count."""
+    denominator: str | None
+    is_numerator_distinct: bool
+    is_denominator_distinct: bool
+    is_distinct: bool
+    """Either side counts distinct values."""
+    quantile: float | None
+    quantiles: list[float]
+    """This quantile and the others of its declaration, which are computed together."""
+    per: Literal["second", "minute"] | None
     """The numerator is first summed per clock second or minute."""
-    known_if: str | None = None
+    known_if: str | None
     """Unless some row of a group meets this, the logs cannot tell, and the value is NULL."""
-    zero_unless: str | None = None
+    zero_unless: str | None
     """Unless some row of a group meets this, there was nothing to sum, and the value is 0."""
-    split_by: str | None = None
+    split_by: str | None
     """A column with one metric per value, named NAME.VALUE."""
-    window_days: int = 1
-    is_additive: bool = False
+    window_days: int
+    rollup: Rollup
+    is_count: bool
+    """Its values are whole numbers."""
+    rests_on: str | None
+    """For a ratio of cost or tokens, the total that tells how much of them is unknown."""
 
     @property
     def shown_as(self) -> str:
         return f"{self.name}.NAME" if self.split_by else self.name
-
-    @property
-    def is_count(self) -> bool:
-        return self.kind in ("sum", "distinct") and self.is_built_in and self.unit not in ("USD", "")
-
-    @property
-    def batch(self) -> str:
-        """Metrics with the same batch are computed in one pass."""
-        return f"{self.table} {self.rows} {self.per} {self.split_by} {list(self.dimensions)}"
-
-    @property
-    def definition(self) -> str:
-        def side(value: str | None, is_distinct: bool) -> str:
-            return f"count(distinct {value})" if is_distinct else f"sum({value})"
-
-        text = side(self.numerator, self.is_numerator_distinct)
-        if self.kind == "quantile":
-            value = f"{text} per {self.per}" if self.per else self.numerator
-            text = f"max({value})" if self.quantile == 1 else f"quantile({value}, {self.quantile})"
-        elif self.kind == "per_second":
-            text += " / seconds"
-        elif self.denominator == "1":
-            text = f"avg({self.numerator})"
-        elif self.kind == "ratio":
-            text += f" / {side(self.denominator, self.is_denominator_distinct)}"
-        return text if self.rows == "true" else f"{text} where {self.rows}"
 
 
 @dataclass(frozen=True)

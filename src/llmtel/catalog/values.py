@@ -94,9 +94,8 @@ def _select(
     question: Question,
     span: _Span,
 ) -> str:
-    macro, first = load_macros(span.timezone), metrics[0]
+    macros, first = load_macros({"timezone": span.timezone}), metrics[0]
     table = catalog.tables[first.table]
-    relation = f"{table.schema}.{table.name}"
     # A rate per second is over the days that were asked for and that the log reaches.
     start = max(question.start or date.min, span.first_day or date.min)
     end = min(question.end or date.max, span.last_day or date.max)
@@ -107,8 +106,8 @@ def _select(
     if question.grain == "hour":
         if table.is_daily or table.time_column is None:
             raise UsageError(f"{first.name} is defined on whole days. Use --grain day, week or month.")
-        # Kept in UTC until it is shown, so that the hour which a change of clocks repeats stays two hours.
-        local = macro("local_time")(table.time_column)
+        # The hour stays in UTC until it is shown. In local time, a change of clocks would merge two hours.
+        local = macros["local_time"](table.time_column)
         period, seconds = f"{table.time_column} - ({local} - date_trunc('hour', {local}))", "3600"
     else:
         period = f"cast(date_trunc('{question.grain}', day) as date)"
@@ -117,12 +116,14 @@ def _select(
         if table.is_snapshot:
             conditions.append(f"day = least({last}, date '{span.last_day or end}')")
 
-    columns = {name: str(type_) for name, type_, *_ in connection.execute(f"describe {relation}").fetchall()}
+    columns = {
+        name: str(type_) for name, type_, *_ in connection.execute(f"describe {table.relation}").fetchall()
+    }
     groups = {"by_period": period} | {
         f"by_{n}": _column(by, columns, first) for n, by in enumerate(question.by)
     }
-    wide = macro("aggregate_metrics")(relation, metrics, groups, " and ".join(conditions), seconds)
-    return f"select {', '.join([*groups, *map(macro('metric_value'), metrics)])} from ({wide})"
+    wide = macros["aggregate_metrics"](table.relation, metrics, groups, " and ".join(conditions), seconds)
+    return f"select {', '.join([*groups, *map(macros['metric_value'], metrics)])} from ({wide})"
 
 
 def _check_built(connection: duckdb.DuckDBPyConnection, metrics: list[Metric]) -> None:

@@ -82,7 +82,7 @@ class _Analysis:
                     f'To say so, or otherwise, set better = {{ "{name}" = "{self.catalog.better(name)}" }}.'
                 )
         results = adjust_for_many_tests(sorted(self.results, key=self._sort_key))
-        units = {result.metric: self.catalog.entry(result.metric).unit for result in results}
+        units = {result.metric: self.catalog.unit(result.metric) for result in results}
         return Readout(
             experiment=plan.name,
             kind=plan.kind,

@@ -1,11 +1,12 @@
 """The metrics that `internal.experiment_sums` holds, and why the others have no place in a readout."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 import duckdb
 
+from llmtel.catalog.metric import Direction
+from llmtel.catalog.stored import StoredMetric, read_metrics
 from llmtel.errors import did_you_mean
 from llmtel.experiments.plans import Plan
 
@@ -20,9 +21,8 @@ _REACTION_TABLES = (
 _OF_A_RESPONSE = ("response_chars", "cost_per_interaction")
 
 Form = Literal["total", "ratio", "quantile"]
-Direction = Literal["higher", "lower", "neither"]
 
-_FORMS: dict[str, Form] = {"sum": "total", "numerator": "ratio", "values": "quantile"}
+_FORMS: dict[str, Form] = {"sum": "total", "numerator": "ratio"}
 
 
 @dataclass(frozen=True)
@@ -43,67 +43,48 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Entry:
-    table: str
-    unit: str
-    better: Direction
-    needs: str
-    is_family: bool = False
-    is_distinct: bool = False
-    definition: str = ""
-
-
-def _total_read_by(entry: Entry) -> Metric | None:
-    # A coverage metric only asks whether the value is known.
-    for ending, total in (("_usd", "cost_usd"), ("_tokens", "total_tokens")):
-        if re.search(rf"{ending}\b(?! is (not )?null)", entry.definition):
-            return Metric(total, "calls", total, "total")
-    return None
-
-
-@dataclass(frozen=True)
 class Catalog:
     metrics: tuple[Metric, ...]
-    entries: dict[str, Entry]
+    entries: dict[str, StoredMetric]
 
     @classmethod
     def read(cls, connection: duckdb.DuckDBPyConnection) -> "Catalog":
-        entries = {}
-        for name, table, unit, better, needs, definition in connection.execute(
-            "select metric, source_table, unit, better, needs, definition from main.metrics order by metric"
-        ).fetchall():
-            family, dot, _ = name.partition(".")
-            entries[family] = Entry(
-                table, unit or "", better, needs or "", bool(dot), "count(distinct" in definition, definition
-            )
+        entries = dict(sorted(read_metrics(connection).items()))
         metrics = []
         for (column,) in connection.execute(
             "select part from internal.experiment_columns order by part"
         ).fetchall():
-            match = re.fullmatch(r"(\w+?)__(\w+)__(sum|numerator|values)", column)
-            if not match:
-                continue
-            table, stem, form = match[1], match[2], _FORMS[match[3]]
-            if form != "quantile":
-                entry = entries[stem]
-                rests_on = _total_read_by(entry) if form == "ratio" else None
-                metrics.append(Metric(stem, table, stem, form, 0.0, entry.is_distinct, rests_on))
-                continue
-            percents = (re.fullmatch(rf"{stem}_p(\d\d?)", name) for name in entries)
-            metrics += [Metric(m[0], table, stem, form, int(m[1]) / 100) for m in percents if m]
+            table, _, rest = column.partition("__")
+            stem, _, part = rest.rpartition("__")
+            if part == "values":
+                percentiles = (it for it in entries.values() if it.declared_as == stem)
+                metrics += [
+                    Metric(it.name, table, stem, "quantile", it.quantile) for it in percentiles if it.quantile
+                ]
+            elif part in _FORMS:
+                total = entries[stem].rests_on if part == "numerator" else None
+                rests_on = Metric(total, "calls", total, "total") if total else None
+                metrics.append(
+                    Metric(stem, table, stem, _FORMS[part], 0.0, entries[stem].is_distinct, rests_on)
+                )
         return cls(tuple(metrics), entries)
 
-    def entry(self, name: str) -> Entry:
-        return self.entries.get(name.partition(".")[0]) or Entry("", "", "neither", "")
+    def unit(self, name: str) -> str:
+        entry = self.entries.get(name.partition(".")[0])
+        return entry.unit if entry else ""
+
+    def _declared_direction(self, name: str) -> Direction:
+        entry = self.entries.get(name.partition(".")[0])
+        return entry.better if entry else "neither"
 
     def better(self, name: str) -> Direction:
-        """A measure is declared with no direction, yet it is how a team logs its own goal."""
+        """A team logs its own goals as measures, which are declared with no direction. So one is assumed."""
         if not self.is_direction_assumed(name):
-            return self.entry(name).better
+            return self._declared_direction(name)
         return "lower" if name.endswith("_ms") else "higher"
 
     def is_direction_assumed(self, name: str) -> bool:
-        return "." in name and self.entry(name).better == "neither"
+        return "." in name and self._declared_direction(name) == "neither"
 
     def why_missing(self, name: str, plan: Plan, found: set[str]) -> str:
         """The reason why a declared goal or guardrail has no figures. `found` are the metrics that have."""
@@ -120,7 +101,7 @@ class Catalog:
         if members:
             return f"The experiment has no records of it. It has {', '.join(members[:10])}."
         tables = {metric.table for metric in self.metrics if metric.name == family}
-        if plan.kind == "shadow" and entry.table in _REACTION_TABLES and name not in _OF_A_RESPONSE:
+        if plan.kind == "shadow" and entry.source_table in _REACTION_TABLES and name not in _OF_A_RESPONSE:
             return "It needs a user's reaction, and nobody sees a shadow response. Test it in an A/B test."
         if not tables:
             return "It cannot be summed per unit from the moment of exposure, so no experiment has it."

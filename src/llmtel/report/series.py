@@ -6,15 +6,14 @@ computed for, and is never combined. A scope's key is "FEATURE/MODEL": positions
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
 import duckdb
 import pyarrow as pa
 
+from llmtel.catalog.metric import Rollup
+from llmtel.catalog.stored import read_metrics
 from llmtel.figures import scale
 from llmtel.report.days import Calendar
-
-Form = Literal["sum", "ratio", "peak", "daily"]
 
 MOST_FEATURES, MOST_MODELS, MOST_COMPONENTS = 60, 24, 6
 UNNAMED = "(none)"
@@ -46,7 +45,7 @@ class Metric:
     needs: str
     unit: str
     better: str
-    form: Form
+    form: Rollup
     is_available: bool
     is_own: bool
     kept_by: list[str] = field(default_factory=list)
@@ -55,22 +54,15 @@ class Metric:
 
 
 def read_catalogue(connection: duckdb.DuckDBPyConnection) -> dict[str, Metric]:
-    rows = connection.execute("""
-        select
-            metric, description, needs, unit, better,
-            case
-                when is_additive then 'sum'
-                when kind = 'quantile' and starts_with(definition, 'max(') then 'peak'
-                when kind in ('ratio', 'per_second') and not contains(definition, 'count(distinct')
-                    and source_table <> 'active_users_daily' then 'ratio'
-                else 'daily'
-            end,
-            is_available, not is_built_in
-        from metrics
-    """).fetchall()
+    stored = read_metrics(connection)
+    rows = connection.execute(
+        "select metric, description, needs, unit, better, is_available, not is_built_in from metrics"
+    ).fetchall()
     return {
-        name: Metric(name, description, needs, scale(unit), *rest)
-        for name, description, needs, unit, *rest in rows
+        name: Metric(
+            name, description, needs, scale(unit), better, stored[name.partition(".")[0]].rollup, *rest
+        )
+        for name, description, needs, unit, better, *rest in rows
     }
 
 

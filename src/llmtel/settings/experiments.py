@@ -6,11 +6,10 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from llmtel.errors import did_you_mean
+from llmtel.project import project_variables
 from llmtel.settings.section import Section, distinct
 
 Kind = Literal["ab", "launch", "dark", "shadow"]
-
-_SEGMENT_COLUMNS = ("feature", "tenant_id", "region", "provider", "deployment", "model")
 
 
 class Experiment(Section):
@@ -53,11 +52,12 @@ class Experiment(Section):
     @field_validator("segments")
     @classmethod
     def _are_dimensions(cls, segments: tuple[str, ...]) -> tuple[str, ...]:
+        columns = list(project_variables()["dimensions"])
         for segment in segments:
-            if segment not in _SEGMENT_COLUMNS and not (segment.startswith("tags.") and segment != "tags."):
+            if segment not in columns and not (segment.startswith("tags.") and segment != "tags."):
                 raise ValueError(
-                    f"'{segment}' is not a segment.{did_you_mean(segment, _SEGMENT_COLUMNS)} "
-                    f"Use {', '.join(_SEGMENT_COLUMNS)}, or a tag as 'tags.{segment or 'NAME'}'."
+                    f"'{segment}' is not a segment.{did_you_mean(segment, columns)} "
+                    f"Use {', '.join(columns)}, or a tag as 'tags.{segment or 'NAME'}'."
                 )
         return segments
 

@@ -23,7 +23,7 @@ def start_draft(draft: Draft, full_refresh: bool) -> None:
     draft.folder.mkdir(parents=True)
     engine = engine_of(draft)
     seen = None if full_refresh else _last_load_seen(draft, fingerprint, engine.build_mark)
-    if seen is None or seen > store.last_load_id or not _copy_last_good(draft):
+    if not seen or seen > store.last_load_id or not _copy_last_good(draft):
         seen = 0
     mark = engine.start_build(is_from_nothing=not draft.file.exists())
     with draft.connect() as connection:
@@ -37,8 +37,14 @@ def start_draft(draft: Draft, full_refresh: bool) -> None:
         )
 
 
+def is_incremental(draft: Draft) -> bool:
+    """Whether the draft continues the last good build."""
+    with draft.connect() as connection:
+        return bool(connection.execute("from changes.store where load_id > 1").fetchall())
+
+
 def _copy_last_good(draft: Draft) -> bool:
-    """False, with no copy left, where it is not byte for byte what was published."""
+    """Returns False, and leaves no copy, if the file is not byte for byte what was published."""
     digest = copy_build(draft.last_good_file, draft.file)
     expected = draft.last_good_digest_file
     if expected.exists() and expected.read_bytes() == digest:
@@ -59,14 +65,16 @@ def _last_load_seen(draft: Draft, fingerprint: str, mark: str) -> int | None:
 
 
 def _fingerprint(draft: Draft, store: Store) -> str:
-    """Of everything but new records that can change a result."""
+    """A hash of everything that can change a result, apart from new records."""
     facts = [
         store.generation,
         dbt_variables(draft.settings),
+        draft.settings.evaluation.model_inputs(),
         draft.settings.model_dump(mode="json", include=_RESULT_SETTINGS),
         [version(package) for package in ("llmtel", "genai-prices")],
     ]
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode())
+    digest.update((PROJECT_DIR / "dbt_project.yml").read_bytes())
     for folder in ("models", "macros"):
         for path in sorted(path for path in (PROJECT_DIR / folder).rglob("*") if path.is_file()):
             digest.update(path.read_bytes())

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from llmtel.engines import engine_of
@@ -11,13 +12,15 @@ from llmtel.engines.engine import Model
 from llmtel.errors import LlmtelError
 from llmtel.progress import Progress, unwatched
 from llmtel.project import PROJECT_DIR
+from llmtel.transform.baseline import is_incremental
 from llmtel.transform.inputs import dbt_variables
 from llmtel.warehouse.draft import Draft
 
-# What must exist before Python reads texts; everything else is a mart.
+# The models that must exist before Python reads texts. Everything else is a mart.
 FACTS = ("path:models/staging", "path:models/intermediate", "tag:facts")
+QUIET = ("--log-level", "none", "--no-write-json")
 
-# The parsed project, by its variables: parsing takes longer than a small night's SQL.
+# The parsed project, by engine. Parsing takes longer than a small night's SQL, and no setting changes its result.
 _manifests: dict[str, Any] = {}
 
 
@@ -25,20 +28,50 @@ class ModelError(LlmtelError):
     """A dbt model or test failed."""
 
 
+def invoke(
+    draft: Draft, folder: Path, arguments: Sequence[str], variables: dict[str, Any], **runner: Any
+) -> Any:
+    """Run dbt on a draft, and let go of its file afterwards. `folder` gets dbt's profile, log and `target`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    profile = {"llmtel": {"target": "draft", "outputs": {"draft": engine_of(draft).dbt_output}}}
+    (folder / "profiles.yml").write_text(json.dumps(profile), encoding="utf-8")
+    # A user's own dbt project may be configured through the environment. None of that is meant for this one.
+    for name in [name for name in os.environ if name.startswith("DBT_")]:
+        del os.environ[name]
+    os.environ.update(
+        DBT_SEND_ANONYMOUS_USAGE_STATS="false",
+        DBT_VERSION_CHECK="false",
+        DBT_PROJECT_DIR=str(PROJECT_DIR),
+        DBT_PROFILES_DIR=str(folder),
+        DBT_TARGET_PATH=str(folder / "target"),
+        DBT_LOG_PATH=str(folder),
+        DBT_LOG_LEVEL_FILE="none",
+    )
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.cli.main import dbtRunner
+
+    try:
+        # The variables are given as a value, because dbt would parse the text of --vars as YAML, which is slow.
+        return dbtRunner(**runner).invoke(list(arguments), vars=variables)
+    finally:
+        DuckDBConnectionManager.close_all_connections()
+
+
 def warm_up(draft: Draft) -> None:
     """Import dbt and parse the project. It needs no draft file, so it can run while other steps do."""
-    _manifest(draft, _variables(draft))
+    _manifest(draft)
 
 
 def run_dbt(draft: Draft, arguments: Sequence[str], progress: Progress = unwatched) -> Any:
-    """Run a dbt command on the draft, and let go of its file."""
-    variables = _variables(draft)
+    """Run a dbt command as a step of the night: silently, and raising an error if it fails."""
 
     def on_event(event: Any) -> None:
         if event.info.name == "LogModelResult":
             progress(event.data.index, event.data.total)
 
-    return _invoke(draft, arguments, variables, manifest=_manifest(draft, variables), callbacks=[on_event])
+    variables = dbt_variables(draft.settings) | engine_of(draft).dbt_variables
+    variables["incremental"] = is_incremental(draft)
+    return _run_quietly(draft, arguments, variables, manifest=_manifest(draft), callbacks=[on_event])
 
 
 def build_models(draft: Draft, selection: Sequence[str], progress: Progress) -> None:
@@ -60,46 +93,31 @@ def _model(node: Any) -> Model:
     )
 
 
-def _variables(draft: Draft) -> str:
-    return json.dumps(dbt_variables(draft.settings) | engine_of(draft).dbt_variables)
+def _manifest(draft: Draft) -> Any:
+    engine = draft.settings.engine
+    if engine not in _manifests:
+        _manifests[engine] = _run_quietly(draft, ["parse"], {})
+    # dbt keeps the SQL of ephemeral models in the manifest, and would use it again in a run that needs other SQL.
+    for node in _manifests[engine].nodes.values():
+        node.compiled, node.extra_ctes_injected, node.extra_ctes, node._pre_injected_sql = (
+            False,
+            False,
+            [],
+            None,
+        )
+    return _manifests[engine]
 
 
-def _manifest(draft: Draft, variables: str) -> Any:
-    if variables not in _manifests:
-        _manifests[variables] = _invoke(draft, ["parse"], variables)
-    return _manifests[variables]
-
-
-def _invoke(draft: Draft, arguments: Sequence[str], variables: str, **runner: Any) -> Any:
-    # A user's own dbt project may be configured through the environment; none of that is meant for this one.
-    for name in [name for name in os.environ if name.startswith("DBT_")]:
-        del os.environ[name]
-    os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-    from dbt.cli.main import dbtRunner
-
+def _run_quietly(draft: Draft, arguments: Sequence[str], variables: dict[str, Any], **runner: Any) -> Any:
     folder = draft.workspace.private_dir / "dbt"
-    folder.mkdir(parents=True, exist_ok=True)
-    profile = {"llmtel": {"target": "draft", "outputs": {"draft": engine_of(draft).dbt_output}}}
-    (folder / "profiles.yml").write_text(json.dumps(profile), encoding="utf-8")
-    flags = [
-        *("--project-dir", str(PROJECT_DIR), "--profiles-dir", str(folder)),
-        *("--target-path", str(folder / "target"), "--log-path", str(folder)),
-        *("--log-level", "none", "--log-level-file", "info", "--no-use-colors-file"),
-        *("--no-write-json", "--no-version-check"),
-    ]
-    try:
-        # Given as a value: dbt would parse the text of --vars as YAML, slowly.
-        outcome = dbtRunner(**runner).invoke([*arguments, *flags], vars=json.loads(variables))
-    finally:
-        DuckDBConnectionManager.close_all_connections()
+    flags = [*QUIET, "--log-level-file", "info", "--no-use-colors-file"]
+    outcome = invoke(draft, folder, [*arguments, *flags], variables, **runner)
     if not outcome.success:
-        raise ModelError(_explain(outcome, folder / "dbt.log"))
+        raise ModelError(f"dbt failed at {explain_failure(outcome)} Its log is {folder / 'dbt.log'}.")
     return outcome.result
 
 
-def _explain(outcome: Any, log: object) -> str:
+def explain_failure(outcome: Any) -> str:
     failed = [result for result in outcome.result or [] if result.status in ("error", "fail")]
     cause = f"{failed[0].node.name}: {failed[0].message}" if failed else str(outcome.exception)
-    cause = re.sub(r"\s+", " ", re.sub(r"\w+ Error in model .*", "", cause)).strip()
-    return f"dbt failed at {cause[:600]} Its log is {log}."
+    return re.sub(r"\s+", " ", re.sub(r"\w+ Error in model .*", "", cause)).strip()[:600]

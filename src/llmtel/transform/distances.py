@@ -8,7 +8,7 @@ from llmtel.store.derived import DERIVED
 from llmtel.transform.levenshtein import edit_distance
 from llmtel.warehouse.draft import Draft
 
-_WANTED = "select 'levenshtein' as method, * from store.stg_text_pairs"
+_WANTED = "select 'levenshtein' as method, * from store.int_text_pairs"
 
 
 def measure_distances(draft: Draft, progress: Progress = unwatched) -> list[str]:

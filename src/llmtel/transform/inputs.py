@@ -1,11 +1,11 @@
 """What the settings mean for dbt: its variables, and the small tables of the schema `inputs`."""
 
-from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
 
-from llmtel.catalog import load_catalog
+from llmtel.catalog.declarations import load_catalog, team_declarations
+from llmtel.catalog.stored import catalog_rows
 from llmtel.engines import engine_of
 from llmtel.settings import Settings
 from llmtel.transform.prices import named_deployments, price_list, unused_prices
@@ -24,19 +24,14 @@ _EXPERIMENTS = pa.schema(
 
 
 def dbt_variables(settings: Settings) -> dict[str, Any]:
-    """What shapes the SQL itself. A change makes dbt parse the project again, and rebuilds every table."""
-    catalog = load_catalog(settings)
+    """The settings that shape the SQL itself. dbt_project.yml has their defaults."""
     return {
         "timezone": settings.timezone,
-        "follow_up_accepts": "true" if "follow_up" in settings.accept_events else "false",
-        "metric_tables": [asdict(table) for table in catalog.tables.values()],
-        "metrics": [
-            asdict(metric) | {"batch": metric.batch, "is_count": metric.is_count}
-            for metric in catalog.metrics.values()
-        ],
+        "follow_up_accepts": "follow_up" in settings.accept_events,
+        "sample_per_day": settings.evaluation.sample_per_day,
         "toxicity_budget": settings.toxicity.daily_budget,
         "toxicity_seed": settings.toxicity.seed,
-        "evaluation": settings.evaluation.model_inputs(),
+        "team_metrics": team_declarations(settings),
     }
 
 
@@ -55,7 +50,9 @@ def write_inputs(draft: Draft) -> list[str]:
             }
         ),
         "prices": price_list(settings, providers, models),
-        "metrics": _metrics(settings),
+        "metrics": catalog_rows(load_catalog(settings)),
+        "score_scales": _score_scales(settings),
+        "word_method": pa.table({"method": [settings.evaluation.word_method]}),
         "experiments": _experiments(settings),
     }
     with draft.connect() as connection:
@@ -69,7 +66,7 @@ def _texts(values: set[str]) -> pa.Array:
 
 
 def _names_in_use(draft: Draft) -> list[list[str]]:
-    """Providers, models and deployments. Each apart, since a merge may take them from different records."""
+    """Three lists: providers, models and deployments. A merged call may take each from another record."""
     query = (
         "select distinct provider, coalesce(model, requested_model), coalesce(deployment, requested_model)"
     )
@@ -77,17 +74,13 @@ def _names_in_use(draft: Draft) -> list[list[str]]:
     return [sorted({(row[column] or "").lower() for row in rows}) for column in range(3)]
 
 
-def _metrics(settings: Settings) -> pa.Table:
-    fields = (
-        *("name", "shown_as", "description", "unit", "better", "kind", "definition", "needs"),
-        *("is_additive", "is_built_in", "window_days"),
+def _score_scales(settings: Settings) -> pa.Table:
+    return pa.Table.from_pylist(
+        [
+            {"measure": name, "score": score, "low": float(it.min), "high": float(it.max), "rubric": rubric}
+            for name, score, it, rubric in settings.evaluation.logged_scores()
+        ]
     )
-    rows = [
-        {field: getattr(metric, field) for field in fields} | {"source_table": metric.table}
-        for metric in load_catalog(settings).metrics.values()
-    ]
-    table = pa.Table.from_pylist(rows)
-    return table.set_column(fields.index("window_days"), "window_days", table["window_days"].cast(pa.int32()))
 
 
 def _experiments(settings: Settings) -> pa.Table:

@@ -24,8 +24,8 @@ def build_marts(draft: Draft, progress: Progress = unwatched) -> list[str]:
 
 
 def _blame_own_metric(draft: Draft) -> None:
-    """A team's expression is one line among thousands to dbt. Try each alone, to name the one at fault."""
-    aggregate = load_macros(draft.settings.timezone)("aggregate_metrics")
+    """dbt's error would not say which metric is at fault, so each of the team's is tried alone."""
+    aggregate = load_macros({"timezone": draft.settings.timezone})["aggregate_metrics"]
     own = [metric for metric in load_catalog(draft.settings).metrics.values() if not metric.is_built_in]
     with draft.connect() as connection:
         built = {name for (name,) in connection.execute("show tables").fetchall()}

@@ -35,6 +35,11 @@ class Draft:
         return self.workspace.private_dir / "last-good.digest"
 
     @property
+    def sandbox_folder(self) -> Path:
+        """Holds the copy of the warehouse on which `llmtel dbt` works, while it runs."""
+        return self.workspace.private_dir / "sandbox"
+
+    @property
     def spark_folder(self) -> Path:
         """Spark's tables. They belong to the last good build, and go when it does."""
         return self.workspace.private_dir / "spark"

@@ -23,7 +23,7 @@ from llmtel.engines.engine import (
     Model,
     Result,
 )
-from llmtel.engines.spark import showing, tables
+from llmtel.engines.spark import tables, views
 from llmtel.engines.spark.session import check_ready, session, stop_session
 from llmtel.errors import explain
 from llmtel.progress import Progress
@@ -58,8 +58,7 @@ class SparkEngine(Engine):
 
     @property
     def build_mark(self) -> str:
-        mark = self.draft.spark_folder / "mark"
-        return mark.read_text() if mark.exists() and tables.has_all_tables(self.draft) else "none"
+        return tables.read_mark(self.draft)
 
     def start_build(self, is_from_nothing: bool) -> str:
         """Spark changes its tables in place. From here on they match no build but the one being drafted,
@@ -162,14 +161,14 @@ class SparkEngine(Engine):
         with self.draft.connect() as connection:
             for model in models:
                 if model.schema != "store":
-                    showing.show_model(connection, self._spark, self.draft, model, descriptions)
+                    views.show_model(connection, self._spark, self.draft, model, descriptions)
 
     def stop(self) -> None:
         stop_session()
 
     def hide_files(self) -> None:
         with self.draft.connect() as connection:
-            showing.hide_files(connection)
+            views.hide_files(connection)
 
 
 def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Exception:

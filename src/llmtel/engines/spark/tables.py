@@ -61,9 +61,11 @@ def remember(spark: "SparkSession", draft: Draft, tables: list[str]) -> None:
         scratch.write_text(json.dumps(listed, indent=1), encoding="utf-8")
 
 
-def has_all_tables(draft: Draft) -> bool:
-    listed = _listed(draft)
-    return bool(listed) and all(folder_of(draft, table).is_dir() for table in listed)
+def read_mark(draft: Draft) -> str:
+    """The mark of the build that these tables belong to, or "none" if any of them is missing."""
+    mark, listed = draft.spark_folder / "mark", _listed(draft)
+    is_whole = mark.exists() and listed and all(folder_of(draft, table).is_dir() for table in listed)
+    return mark.read_text() if is_whole else "none"
 
 
 def show_dataset(spark: "SparkSession", name: str, dataset: Dataset) -> None:

@@ -8,3 +8,9 @@
 {% macro integers(last) -%}
     (select n from (values {% for n in range(last + 1) %}({{ n }}){{ ', ' if not loop.last }}{% endfor %}) as listed (n))
 {%- endmacro %}
+
+
+{#- A user's next call after a longer pause than this starts a new conversation. -#}
+{% macro conversation_gap() -%}
+    interval '30' minute
+{%- endmacro %}

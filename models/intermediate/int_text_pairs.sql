@@ -1,3 +1,5 @@
+{{ config(materialized='view', schema='store') }}
+
 with pairs as (
     select
         previous_prompt_hash as text_hash,
@@ -6,8 +8,10 @@ with pairs as (
         prompt_load_id as other_load_id
     from {{ ref('int_turns') }}
     where
-        day in (select changed.day from {{ journal('int_turns') }} as changed)
-        and previous_prompt_hash <> prompt_hash
+        previous_prompt_hash <> prompt_hash
+        {% if is_incremental_run() %}
+            and day in (select changed.day from {{ journal('int_turns') }} as changed)
+        {% endif %}
     union all
     select
         response_hash as text_hash,
@@ -16,9 +20,11 @@ with pairs as (
         kept_load_id as other_load_id
     from {{ ref('int_interactions') }}
     where
-        day in (select changed.day from {{ journal('int_interactions') }} as changed)
-        and response_hash <> kept_hash
+        response_hash <> kept_hash
         and kept_chars > 0
+        {% if is_incremental_run() %}
+            and day in (select changed.day from {{ journal('int_interactions') }} as changed)
+        {% endif %}
 )
 
 select pairs.*

@@ -1,8 +1,4 @@
-{#- How a `by_key` table is made, changed and described. -#}
-
-{% macro create_keyed_table(relation, sql) -%}
-    {{ adapter.dispatch('create_keyed_table')(relation, sql) }}
-{%- endmacro %}
+{#- How a `by_key` table is made, changed and described on DuckDB. -#}
 
 {% macro duckdb__create_keyed_table(relation, sql) -%}
     create table {{ relation }} as ({{ sql }}
@@ -10,17 +6,13 @@
 {%- endmacro %}
 
 
-{% macro replace_rows(relation, sql) %}
-    {% do adapter.dispatch('replace_rows')(relation, sql) %}
-{% endmacro %}
-
 {% macro duckdb__replace_rows(relation, sql) %}
     {% set columns = config.get('journal', []) | join(', ') %}
     {% set is_keyed = config.get('key') is not none %}
     {% set leaving = 'rowid in (select row_id from leaving_rows)' if is_keyed else 'true' %}
     {% call statement('main') %}
         {% if is_keyed %}
-            {#- One pass over the key alone; the other columns are read only where it matched. #}
+            {#- Finding the rows by their key alone means that the other columns are read only where it matched. #}
             create or replace temp table leaving_rows as
             select rowid as row_id from {{ relation }} where {{ in_scope(config.get('key'), config.get('since')) }};
         {% endif %}
@@ -33,8 +25,8 @@
             create or replace temp table entering_rows as ({{ sql }}
             );
             {% if config.get('diff') %}
-                delete from {{ journal(this.identifier) }};
-                insert into {{ journal(this.identifier) }}
+                delete from {{ own_journal() }};
+                insert into {{ own_journal() }}
                 select distinct {{ columns }} from (
                     select *, count(*) as copies
                     from (select * from {{ relation }} where {{ leaving }} union all select * from entering_rows)
@@ -42,7 +34,7 @@
                 )
                 where copies = 1;
             {% else %}
-                insert into {{ journal(this.identifier) }} select distinct {{ columns }} from entering_rows;
+                insert into {{ own_journal() }} select distinct {{ columns }} from entering_rows;
             {% endif %}
             delete from {{ relation }} where {{ leaving }};
             insert into {{ relation }} select * from entering_rows;
@@ -52,12 +44,17 @@
 {% endmacro %}
 
 
-{% macro comment_on_table(relation, description, columns) %}
-    {% do adapter.dispatch('comment_on_table')(relation, description, columns) %}
-{% endmacro %}
-
-{% macro duckdb__comment_on_table(relation, description, columns) %}
-    {% do run_query(alter_relation_comment(relation, description) ~ alter_column_comment(relation, columns)) %}
+{#- Like dbt's persist_docs, but a column that is named after a metric needs no description of its own. -#}
+{% macro duckdb__describe_table(relation) %}
+    {% call statement('comments') %}
+        {{ alter_relation_comment(relation, model.description) }}
+        {% for column in get_columns_in_query('select * from ' ~ relation) %}
+            {% set described = model.columns.get(column) or find_metric(column) %}
+            {% if described %}
+                comment on column {{ relation }}.{{ adapter.quote(column) }} is {{ duckdb_escape_comment(described.description) }};
+            {% endif %}
+        {% endfor %}
+    {% endcall %}
 {% endmacro %}
 
 

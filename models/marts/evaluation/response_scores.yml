@@ -1,16 +1,4 @@
 models:
-  - name: int_call_sample
-    description: >
-      One row per sampled answered call: about `sample_per_day` of each day, feature and model.
-      `weight` is the number of calls that it stands for.
-    data_tests:
-      - unique_key: {arguments: {columns: [call_id]}}
-
-  - name: int_word_counts
-    description: One row per sampled call and word list that its response has a word of. Each also has the row `read`.
-    data_tests:
-      - unique_key: {arguments: {columns: [call_id, word_list]}}
-
   - name: response_scores
     description: >
       One row per evaluated response and score; a judge's verdicts have one per run. A response is an interaction's
@@ -45,7 +33,6 @@ models:
         time_column: started_at
         rows: not is_shadow
         follows: [response_scores]
-        dimensions: {feature: feature, model: model}
         metrics:
           accuracy:
             description: Mean of the measure `correct` over responses.

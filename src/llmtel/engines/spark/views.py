@@ -5,12 +5,14 @@ Small tables are copied. A call-level one is a view of its files for as long as 
 
 import glob
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
+import pyarrow as pa
 
 from llmtel.engines.engine import Model
-from llmtel.engines.spark.tables import CALL_LEVEL, SPLIT_BY_DAY, folder_of
+from llmtel.engines.spark.tables import CALL_LEVEL, folder_of, read_mark
 from llmtel.store.dataset import Dataset
 from llmtel.warehouse.draft import Draft
 from llmtel.warehouse.published import quote
@@ -33,7 +35,7 @@ def show_model(
     if model.view_sql:
         query = model.view_sql
     elif model.name in CALL_LEVEL:
-        # One step removed, so that `hide_files` leaves the comments alone.
+        # The public view reads a second one, which `hide_files` can replace without losing the comments.
         connection.execute(
             f"create or replace view spark.{model.name} as {_read(connection, spark, draft, table)}"
         )
@@ -69,8 +71,7 @@ def hide_files(connection: duckdb.DuckDBPyConnection) -> None:
             "their Parquet files in .llmtel/spark are whole too."
         )
     )
-    views = connection.execute("select view_name from duckdb_views() where schema_name = 'spark'").fetchall()
-    for (name,) in views:
+    for name in _call_level_views(connection):
         rows = connection.sql(f"from spark.{name}")
         # Not NULLs: DuckDB would answer a filter on those with no rows, and never reach the error.
         columns = (
@@ -81,14 +82,33 @@ def hide_files(connection: duckdb.DuckDBPyConnection) -> None:
         )
 
 
+def show_files(connection: duckdb.DuckDBPyConnection, draft: Draft) -> None:
+    """Undo `hide_files` in a copy of the warehouse, unless a later night has since changed Spark's files."""
+    if connection.execute("from inputs.build where mark = ?", [read_mark(draft)]).fetchall():
+        for name in _call_level_views(connection):
+            public = folder_of(draft, f"main.{name}")
+            folder = public if public.exists() else folder_of(draft, f"internal.{name}")
+            columns = connection.sql(f"from spark.{name} limit 0").to_arrow_table().schema
+            connection.execute(
+                f"create or replace view spark.{name} as {_files(connection, folder, columns)}"
+            )
+
+
+def _call_level_views(connection: duckdb.DuckDBPyConnection) -> list[str]:
+    views = connection.execute("select view_name from duckdb_views() where schema_name = 'spark'")
+    return [name for (name,) in views.fetchall()]
+
+
 def _read(connection: duckdb.DuckDBPyConnection, spark: "SparkSession", draft: Draft, table: str) -> str:
     from pyspark.sql.pandas.types import to_arrow_schema
 
-    folder = folder_of(draft, table)
-    schema, name = table.split(".")
-    if schema != "changes" and name in SPLIT_BY_DAY and any(folder.glob("day=*/part-*.parquet")):
+    return _files(connection, folder_of(draft, table), to_arrow_schema(spark.table(table).schema))
+
+
+def _files(connection: duckdb.DuckDBPyConnection, folder: Path, columns: pa.Schema) -> str:
+    """A query for the rows in a table's folder, whether or not it has a partition per day."""
+    if any(folder.glob("day=*/part-*.parquet")):
         files = quote(f"{glob.escape(str(folder))}/day=*/part-*.parquet")
-        columns = ", ".join(f'"{column}"' for column in spark.table(table).columns)
-        return f"select {columns} from read_parquet({files}, hive_types = {{'day': 'date'}})"
-    parts = tuple(sorted(folder.glob("part-*.parquet")))
-    return select_rows(connection, Dataset(to_arrow_schema(spark.table(table).schema), parts))
+        names = ", ".join(f'"{column}"' for column in columns.names)
+        return f"select {names} from read_parquet({files}, hive_types = {{'day': 'date'}})"
+    return select_rows(connection, Dataset(columns, tuple(sorted(folder.glob("part-*.parquet")))))

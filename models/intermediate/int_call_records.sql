@@ -1,0 +1,7 @@
+{{ config(materialized='view', schema='store') }}
+
+select
+    records.*,
+    coalesce(records.response_id, links.response_id, records.request_id, records.content_hash) as identity
+from {{ ref('stg_call_records') }} as records
+left join {{ ref('int_request_links') }} as links on records.request_id = links.request_id

@@ -1,0 +1,3 @@
+models:
+  - name: int_interaction_calls
+    description: "One row per interaction that has live calls, with what they say about it."
