@@ -18,6 +18,7 @@ COMMANDS = (
     "run",
     "sql",
     "metrics",
+    "dbt",
     "readout",
     "report",
     "status",
@@ -58,11 +59,11 @@ def _options(
 
 
 for _name in COMMANDS:
-    _command = importlib.import_module(f"llmtel.cli.commands.{_name.replace('-', '_')}").command
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_name)
+    _module = importlib.import_module(f"llmtel.cli.commands.{_name.replace('-', '_')}")
+    if isinstance(_module.command, typer.Typer):
+        app.add_typer(_module.command, name=_name)
     else:
-        app.command(_name)(_command)
+        app.command(_name, context_settings=getattr(_module, "CONTEXT_SETTINGS", None))(_module.command)
 
 
 def main(arguments: list[str] | None = None) -> None:
