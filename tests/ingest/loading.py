@@ -7,8 +7,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from llmtel.ingest.rows.labels import clean_labels
 from llmtel.ingest.rows.reader import read_records
-from llmtel.ingest.rows.row_types import cleaned, to_table
+from llmtel.ingest.rows.row_types import to_table
 from llmtel.ingest.step import ingest
 from llmtel.settings.file import parse_settings
 from llmtel.store.loads import Store
@@ -56,7 +57,7 @@ def sse(*chunks, done=True):
 def calls_of(*records):
     rows = read_records(records)
     assert rows.rejects == []
-    return cleaned(to_table(rows.calls, CALLS)).to_pylist()
+    return clean_labels(to_table(rows.calls, CALLS)).to_pylist()
 
 
 def assert_call(record, **expected):

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 import zstandard
 
-from llmtel.ingest.records.limits import MAX_NESTING
+from llmtel.ingest.records.coercion import MAX_NESTING
 from llmtel.ingest.rows.reader import read_records
 from tests.ingest.loading import SAFE, TIME, call, chat, chunk, lines, numbered, sse
 

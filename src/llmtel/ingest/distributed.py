@@ -10,10 +10,10 @@ from pathlib import Path
 
 from llmtel.engines import engine_of
 from llmtel.engines.engine import Engine
-from llmtel.ingest.decoding.split import MovedOn, light
+from llmtel.ingest.decoding.split import FileChanged, without_bytes
 from llmtel.ingest.files.discovery import Paths
-from llmtel.ingest.load.summary import LoadSummary
-from llmtel.ingest.load.workers import Tally, Task
+from llmtel.ingest.load.summary import LoadSummary, Summaries
+from llmtel.ingest.load.workers import Task
 from llmtel.ingest.step import ingest
 from llmtel.progress import Progress, unwatched
 from llmtel.warehouse.draft import Draft
@@ -25,12 +25,14 @@ def ingest_on_engine(draft: Draft, paths: Paths = (), progress: Progress = unwat
     return ingest(draft.workspace, draft.settings, paths, progress, map_tasks=map_tasks)
 
 
-def _map_tasks(engine: Engine, work: Callable[[Task], Tally], tasks: Iterator[Task]) -> Iterator[Tally]:
+def _map_tasks(
+    engine: Engine, work: Callable[[Task], Summaries], tasks: Iterator[Task]
+) -> Iterator[Summaries]:
     running: deque[Task] = deque()
 
     def send(task: Task) -> Task:
         running.append(task)
-        return replace(task, splits=tuple(map(light, task.splits)))
+        return replace(task, splits=tuple(map(without_bytes, task.splits)))
 
     task = None
     for outcome in engine.map(partial(_attempt, work), map(send, tasks)):
@@ -38,16 +40,16 @@ def _map_tasks(engine: Engine, work: Callable[[Task], Tally], tasks: Iterator[Ta
         if outcome is None:
             [outcome] = engine.map(partial(_attempt, work), [task])
         assert outcome is not None
-        folder, tally = outcome
+        folder, summaries = outcome
         for part in folder.glob("*/*.parquet"):
             (task.folder / part.parent.name).mkdir(exist_ok=True)
             part.rename(task.folder / part.parent.name / part.name)
-        yield tally
+        yield summaries
     if task:
         shutil.rmtree(task.folder / "attempts")
 
 
-def _attempt(work: Callable[[Task], Tally], task: Task) -> tuple[Path, Tally] | None:
+def _attempt(work: Callable[[Task], Summaries], task: Task) -> tuple[Path, Summaries] | None:
     """None if the log cannot be read from here as it was cut. Then its bytes must be sent along.
 
     Each attempt has its own folder, since a machine that was given up for lost may still be writing.
@@ -56,5 +58,5 @@ def _attempt(work: Callable[[Task], Tally], task: Task) -> tuple[Path, Tally] | 
     folder = Path(tempfile.mkdtemp(dir=task.folder / "attempts"))
     try:
         return folder, work(replace(task, folder=folder))
-    except MovedOn:
+    except FileChanged:
         return None

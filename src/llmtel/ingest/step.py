@@ -5,22 +5,20 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from llmtel.errors import UsageError
-from llmtel.ingest.files.discovery import Paths, discover, reading_of
+from llmtel.ingest.files.discovery import Paths, discover
 from llmtel.ingest.files.positions import Positions, write_positions
-from llmtel.ingest.load.scanner import Feed
-from llmtel.ingest.load.summary import LoadSummary
-from llmtel.ingest.load.warnings import no_logs, warnings_of
+from llmtel.ingest.load.scanner import Scanner
+from llmtel.ingest.load.summary import LoadSummary, Summaries, add_summaries
+from llmtel.ingest.load.warnings import load_warnings, refuse_paths_without_logs
 from llmtel.ingest.load.workers import (
     MapTasks,
-    Tally,
     Task,
-    add,
     affordable_workers,
-    on_cores,
-    packed,
+    map_on_cores,
+    pack_splits,
     write_parts,
 )
+from llmtel.ingest.records.source_options import source_options
 from llmtel.progress import Progress, unwatched
 from llmtel.settings import Settings
 from llmtel.store.admission import Admission
@@ -42,61 +40,51 @@ def ingest(
     store = Store(workspace)
     files, warnings = discover(workspace, settings, paths)
     admission = Admission.prepare(store, hashes_user_ids=settings.privacy.hash_user_ids)
-    feed = Feed(workspace.root, Positions(store), progress)
-    feed.plan(files)
+    scanner = Scanner(workspace.root, Positions(store), progress)
+    scanner.plan(files)
     load_id = store.last_load_id + 1
     workers = affordable_workers(settings.resources)
-    tally: Tally = {}
+    summaries: Summaries = {}
 
     with store.incoming() as folder:
         tasks = (
-            Task(splits, n, load_id, folder, admission) for n, splits in enumerate(packed(feed.splits()))
+            Task(splits, n, load_id, folder, admission)
+            for n, splits in enumerate(pack_splits(scanner.splits()))
         )
-        for counted in (map_tasks or on_cores(workers))(write_parts, tasks):
-            add(tally, counted)
+        for counted in (map_tasks or map_on_cores(workers))(write_parts, tasks):
+            add_summaries(summaries, counted)
         for (name, file_id), count in settle(store, folder, settings.resources).items():
-            tally[file_id] = tally[file_id].ignoring(name, count)
-        tally = {file_id: summary for file_id, summary in tally.items() if summary.records}
-        positions = [visit.position for visit in feed.visits if visit.position]
+            summaries[file_id] = summaries[file_id].ignoring(name, count)
+        summaries = {file_id: summary for file_id, summary in summaries.items() if summary.records}
+        positions = [scan.position for scan in scanner.scans if scan.position]
         for position in positions:
-            if summary := tally.get(position.file_id):
+            if summary := summaries.get(position.file_id):
                 position.has_logs |= summary.records > summary.rejected_records
-        _refuse_paths_without_logs(feed, tally)
+        refuse_paths_without_logs(scanner, summaries)
 
-        if moved := [p for p in positions if p != feed.positions.by_id.get(p.file_id)]:
-            replaces = tuple(v.position.file_id for v in feed.visits if v.is_read_again and v.position)
+        if moved := [p for p in positions if p != scanner.positions.by_id.get(p.file_id)]:
+            replaces = tuple(v.position.file_id for v in scanner.scans if v.is_read_again and v.position)
             load = Load(load_id, datetime.now(UTC).replace(tzinfo=None), replaces)
             write_positions(folder, moved)
-            _write_files(folder, load, tally)
+            _write_files(folder, load, summaries)
             store.commit(folder, load)
 
-    warnings += warnings_of(feed, tally, [reading_of(source) for source in settings.sources])
+    warnings += load_warnings(scanner, summaries, [source_options(source) for source in settings.sources])
     return LoadSummary(
-        load_id=load_id if tally else None,
-        files=tuple(sorted(tally.values(), key=lambda summary: summary.source_file)),
-        unchanged_files=len(feed.unchanged) + len(positions) - len(tally),
+        load_id=load_id if summaries else None,
+        files=tuple(sorted(summaries.values(), key=lambda summary: summary.source_file)),
+        unchanged_files=len(scanner.unchanged) + len(positions) - len(summaries),
         warnings=tuple(warnings),
     )
 
 
-def _refuse_paths_without_logs(feed: Feed, tally: Tally) -> None:
-    given = [visit for visit in [*feed.visits, *feed.unchanged] if visit.file.is_given]
-    sentences = [
-        no_logs(visit, tally.get(visit.position.file_id)) if visit.position else visit.problem
-        for visit in given
-    ]
-    if given and all(sentences):
-        others = f" The other {len(given) - 1:,} hold none either." if len(given) > 1 else ""
-        raise UsageError(f"{sentences[0]}{others}")
-
-
-def _write_files(folder: Path, load: Load, tally: Tally) -> None:
+def _write_files(folder: Path, load: Load, summaries: Summaries) -> None:
     counted = FILES.names[FILES.names.index("format") :]
     rows = [
         {"load_id": load.load_id, "file_id": file_id, "source_file": summary.source_file}
         | {"loaded_at": load.loaded_at}
         | {name: getattr(summary, name) for name in counted}
-        for file_id, summary in tally.items()
+        for file_id, summary in summaries.items()
     ]
     if rows:
         write_part(pa.Table.from_pylist(rows, FILES), folder / "files" / "000000.parquet")

@@ -9,7 +9,7 @@ import pytest
 
 from llmtel.cli.app import main
 from llmtel.ingest.files.discovery import discover
-from llmtel.ingest.inspection.preview import preview
+from llmtel.ingest.inspection.inventory import preview
 from llmtel.settings import load_settings
 from llmtel.workspace import Workspace
 from tests.building import write_jsonl

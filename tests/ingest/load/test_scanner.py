@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from llmtel.ingest.load.workers import on_cores
+from llmtel.ingest.load.workers import map_on_cores
 from tests.ingest.loading import EPOCH, Loader, call, lines, numbered
 
 
@@ -140,7 +140,7 @@ def test_source_that_changes_in_mid_run(loader, small_splits, monkeypatch, fault
     path = loader.write("a.log", numbered(*range(1000, 1300)))
     change, added = FAULTS[fault]
     steps = iter(range(10**6))
-    loader.load(progress=lambda *_: next(steps) == 1 and change(path), map_tasks=on_cores(2))
+    loader.load(progress=lambda *_: next(steps) == 1 and change(path), map_tasks=map_on_cores(2))
     loader.load()
     assert (loader.numbers(), loader.rejects()) == ([*added, *range(1000, 1300)], [])
 

@@ -7,7 +7,7 @@ import sys
 import pyarrow.compute as pc
 import pytest
 
-from llmtel.ingest.load.workers import affordable_workers, on_cores
+from llmtel.ingest.load.workers import affordable_workers, map_on_cores
 from llmtel.settings.runtime import Resources
 from llmtel.store.admission import Admission
 from tests.ingest.loading import numbered
@@ -26,7 +26,7 @@ def test_tasks_can_travel_run_in_any_order_and_run_twice(loader, small_splits):
 
 def test_worker_processes(loader, small_splits):
     loader.write("a.jsonl", numbered(*range(100)))
-    loader.load(map_tasks=on_cores(2))
+    loader.load(map_tasks=map_on_cores(2))
     assert loader.column("prompt_tokens") == list(range(100))
     assert loader.column("source_line") == list(range(1, 101))
 
@@ -40,7 +40,7 @@ def test_many_small_files_make_one_part_and_start_no_worker(loader, monkeypatch)
     monkeypatch.delattr("llmtel.ingest.load.workers.spawn_pool")
     for number in range(30):
         loader.write(f"{number}.json", numbered(number))
-    loader.load(map_tasks=on_cores(2))
+    loader.load(map_tasks=map_on_cores(2))
     assert len(loader.store.datasets()["calls"].files) == 1
 
 

@@ -2,7 +2,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from llmtel.ingest.records.schema import Unreadable
+from llmtel.ingest.records.schema import UnreadableRecord
 from llmtel.ingest.records.times import parse_time
 
 # date -u -d '2026-03-24 15:04:05' +%s
@@ -74,5 +74,5 @@ def test_date_order_settles_an_ambiguous_date():
     ],
 )
 def test_refusals_name_their_cause(value, cause):
-    with pytest.raises(Unreadable, match=cause):
+    with pytest.raises(UnreadableRecord, match=cause):
         parse_time(value)

@@ -14,7 +14,7 @@ from llmtel.workspace import Workspace
 
 if TYPE_CHECKING:
     from llmtel.catalog import Catalog
-    from llmtel.ingest.inspection.files import Inspected
+    from llmtel.ingest.inspection.files import InspectedFile
     from llmtel.ingest.inspection.inventory import Inventory
 
 _LISTED = 20
@@ -44,7 +44,7 @@ def command(
     settings = load_settings(here)
     discovered, warnings = discover(here, settings, paths)
     files = [file for file in discovered if file.is_given]
-    inspected: list[Inspected] = []
+    inspected: list[InspectedFile] = []
     with progress_bar("Reading logs") as progress:
         for file in files:
             progress(len(inspected), len(files))
@@ -67,7 +67,7 @@ def command(
         warn(warning)
 
 
-def _print_files(inspected: Sequence["Inspected"]) -> None:
+def _print_files(inspected: Sequence["InspectedFile"]) -> None:
     groups = [[item] for item in inspected]
     if len(groups) > _LISTED:
         by_format = defaultdict(list)
@@ -89,7 +89,7 @@ def _print_files(inspected: Sequence["Inspected"]) -> None:
         _print_section(printable(group[0].file.name) + others, lines + _few(problems))
 
 
-def _problems(item: "Inspected") -> Iterator[str]:
+def _problems(item: "InspectedFile") -> Iterator[str]:
     summary = item.summary
     if item.problem or not summary.records:
         yield item.problem or "It holds no whole record."
@@ -99,7 +99,7 @@ def _problems(item: "Inspected") -> Iterator[str]:
         yield f"{summary.borrowed_times:,} without a time would take a neighbour's or the file's."
     if summary.unusable_values:
         yield f"Unusable values, left unknown: {_counted(summary.unusable_values)}."
-    for field, path in item.file.reading.fields.items():
+    for field, path in item.file.options.fields.items():
         if summary.records and field not in summary.found_fields:
             yield f"No record has '{path}', which its source names for {field}."
 

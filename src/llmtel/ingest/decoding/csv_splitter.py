@@ -10,12 +10,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from llmtel.ingest.decoding.cursor import Cursor, Cut, Stop
-from llmtel.ingest.decoding.json_splitter import TOO_LARGE
-from llmtel.ingest.decoding.split import Split
+from llmtel.ingest.decoding.cursor import Cursor, TruncatedFile, UnreadableFile
+from llmtel.ingest.decoding.split import MAX_RECORD_BYTES, SPLIT_BYTES, SPLIT_RECORDS, TOO_LARGE, Split
 from llmtel.ingest.records.coercion import NOT_UTF8
-from llmtel.ingest.records.limits import MAX_RECORD_BYTES, SPLIT_BYTES, SPLIT_RECORDS
-from llmtel.ingest.records.source_options import Reading, our_name
+from llmtel.ingest.records.source_options import SourceOptions, field_named
 
 _DELIMITERS = (",", "\t", ";", "|")
 _SAMPLED_ROWS = 200
@@ -32,13 +30,13 @@ class Layout:
     decimal: str | None
 
 
-def find_layout(head: bytes, reading: Reading) -> Layout | None:
+def find_layout(head: bytes, options: SourceOptions) -> Layout | None:
     """The header is the row that names most fields, else the first as wide as the rows below it."""
     if head.count(b"\0", 0, 1000) > 20 or b"\0" in head[:16]:
         return None
     csv.field_size_limit(MAX_RECORD_BYTES)
     text = head.decode(errors="replace")
-    mapped = {part for path in reading.fields.values() for part in (path.lower(), path.lower().split(".")[0])}
+    mapped = {part for path in options.fields.values() for part in (path.lower(), path.lower().split(".")[0])}
     candidates = []
     for delimiter in _DELIMITERS:
         rows = _sample(text, delimiter)
@@ -46,7 +44,7 @@ def find_layout(head: bytes, reading: Reading) -> Layout | None:
         for width, alike in widths.most_common(1):
             for index, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
                 names = tuple(cell.strip() for cell in cells)
-                known = len({name.lower() for name in names if our_name(name) or name.lower() in mapped})
+                known = len({name.lower() for name in names if field_named(name) or name.lower() in mapped})
                 is_full = len(names) == width and sum(map(bool, names)) > max(1, width // 2)
                 if known > 1 or (is_full and alike >= max(2, len(rows) / 2) and _are_names(names)):
                     layout = Layout(delimiter, names, line, _decimal(rows[index + 1 :], delimiter))
@@ -82,9 +80,9 @@ def _decimal(rows: list[tuple[int, list[str]]], delimiter: str) -> str | None:
 
 def table_splits(cursor: Cursor, layout: Layout) -> Iterator[Split]:
     wanted = SPLIT_BYTES
-    for name, count in Counter(our_name(name) for name in layout.names).items():
+    for name, count in Counter(field_named(name) for name in layout.names).items():
         if name and count > 1:
-            raise Stop(f"Several columns are named {name[:40]}. Rename all but one.")
+            raise UnreadableFile(f"Several columns are named {name[:40]}. Rename all but one.")
     while True:
         cursor.fill(wanted)
         split, end = _scan(cursor, layout)
@@ -94,10 +92,12 @@ def table_splits(cursor: Cursor, layout: Layout) -> Iterator[Split]:
             yield split
         elif cursor.is_at_end:
             if cursor.buffer:
-                raise cursor.stop or Cut("A quote may be left open." if b"\n" in cursor.buffer else "")
+                raise cursor.failure or TruncatedFile(
+                    "A quote may be left open." if b"\n" in cursor.buffer else ""
+                )
             return
         elif len(cursor.buffer) > MAX_RECORD_BYTES:
-            raise Stop(f"{TOO_LARGE} A quote may be left open.")
+            raise UnreadableFile(f"{TOO_LARGE} A quote may be left open.")
         else:
             wanted = min(len(cursor.buffer) + SPLIT_BYTES, MAX_RECORD_BYTES + 1)
 
@@ -120,7 +120,7 @@ def _scan(cursor: Cursor, layout: Layout) -> tuple[Split, int]:
                 break
             cells = None
         if cursor.buffer[buffer.tell() - 1] != ord("\n"):
-            is_last_row = cursor.is_at_end and not cursor.stop and len(cells or ()) >= len(names)
+            is_last_row = cursor.is_at_end and not cursor.failure and len(cells or ()) >= len(names)
             if not is_last_row:
                 break
         start, line = line, line + reader.line_num - counted

@@ -13,19 +13,20 @@ import pyarrow.parquet as pq
 import xxhash
 import zstandard
 
-from llmtel.ingest.records.limits import EXPANSION_GRACE_BYTES, MAX_EXPANSION
-
+MAX_EXPANSION = 500
+"""The most decompressed bytes allowed per compressed byte, once a file has given `EXPANSION_GRACE_BYTES`."""
+EXPANSION_GRACE_BYTES = 64 * 2**20
 HEAD_BYTES = 2**20
 _BLOCK_BYTES = 2**20
 _BEFORE_BYTES = 2 * 2**20
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
 
 
-class Stop(Exception):
+class UnreadableFile(Exception):
     """The rest of the file cannot be read. The message is the reason, and quotes none of the file."""
 
 
-class Cut(Stop):
+class TruncatedFile(UnreadableFile):
     """The file ends in the middle of something, so it may still be growing."""
 
     def __init__(self, hint: str = "") -> None:
@@ -42,7 +43,7 @@ class Cursor:
         self.before = b""
         self.is_at_end = False
         """The buffer holds all that is left."""
-        self.stop: Stop | None = None
+        self.failure: UnreadableFile | None = None
         """Why the contents ended early."""
         self._digest = xxhash.xxh3_128()
         self._blocks = _contents(raw, size, encoding)
@@ -66,8 +67,8 @@ class Cursor:
                 length += len(blocks[-1])
         except StopIteration:
             self.is_at_end = True
-        except Stop as stop:
-            self.is_at_end, self.stop = True, stop
+        except UnreadableFile as failure:
+            self.is_at_end, self.failure = True, failure
         self.buffer = b"".join(blocks)
 
     def take(self, size: int, line_breaks: int | None = None) -> bytes:
@@ -92,7 +93,7 @@ def _contents(raw: BinaryIO, size: int, encoding: str | None) -> Iterator[bytes]
     magic = raw.read(4)
     raw.seek(0)
     if magic == b"PAR1":
-        return as_json_lines(raw)
+        return _parquet_as_json_lines(raw)
     if magic.startswith(b"\x1f\x8b"):
         blocks = _decompressed(_blocks(raw, size, 2**15), lambda: zlib.decompressobj(wbits=31))
     elif magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
@@ -122,16 +123,16 @@ def _decompressed(blocks: Iterator[bytes], start: Callable[[], Any]) -> Iterator
             try:
                 data = member.decompress(block)
             except (zlib.error, zstandard.ZstdError):
-                raise Stop("The compressed data is damaged. Fetch the file again.") from None
+                raise UnreadableFile("The compressed data is damaged. Fetch the file again.") from None
             produced += len(data)
             if produced > max(EXPANSION_GRACE_BYTES, consumed * MAX_EXPANSION):
-                raise Stop(
+                raise UnreadableFile(
                     f"The file expands more than {MAX_EXPANSION} times. If it is a log, decompress it first."
                 )
             yield data
             block = member.unused_data if member.eof else b""
     if not member.eof:
-        raise Cut
+        raise TruncatedFile
 
 
 def _as_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
@@ -145,7 +146,7 @@ def _as_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
         for block in blocks:
             yield block.replace(b"\r", b"\n") if has_old_mac_lines else block
     except UnicodeError:
-        raise Stop("The text is not in the encoding that its source names.") from None
+        raise UnreadableFile("The text is not in the encoding that its source names.") from None
 
 
 def _encoding_of(head: bytes) -> str | None:
@@ -159,13 +160,13 @@ def _encoding_of(head: bytes) -> str | None:
     return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros)
 
 
-def as_json_lines(raw: BinaryIO) -> Iterator[bytes]:
+def _parquet_as_json_lines(raw: BinaryIO) -> Iterator[bytes]:
     raw.seek(-4, 2)
     if raw.read(4) != b"PAR1":
-        raise Cut
+        raise TruncatedFile
     try:
         for batch in pq.ParquetFile(raw, buffer_size=2**20, pre_buffer=False).iter_batches(1000):
-            names, columns = batch.schema.names, [_values(column) for column in batch.columns]
+            names, columns = batch.schema.names, [_parquet_values(column) for column in batch.columns]
             yield _ENCODER.encode_lines(
                 {name: value for name, value in zip(names, row, strict=True) if value is not None}
                 for row in zip(*columns, strict=True)
@@ -174,10 +175,10 @@ def as_json_lines(raw: BinaryIO) -> Iterator[bytes]:
         # Arrow reports damage as a plain OSError with no number. Any other is the disk's or the network's.
         if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
             raise
-        raise Stop("The Parquet data is damaged, or of a type that has no form in JSON.") from None
+        raise UnreadableFile("The Parquet data is damaged, or of a type that has no form in JSON.") from None
 
 
-def _values(column: pa.Array) -> list[Any]:
+def _parquet_values(column: pa.Array) -> list[Any]:
     kind = column.type
     if pa.types.is_timestamp(kind):
         # As text, since Python's own times end at the year 9999. A zoned time is held in UTC.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from llmtel.ingest.decoding.csv_splitter import find_layout, table_splits
-from llmtel.ingest.decoding.cursor import Cursor, Stop
+from llmtel.ingest.decoding.cursor import Cursor, UnreadableFile
 from llmtel.ingest.decoding.json_splitter import document_splits, line_splits, starts_a_document
 from llmtel.ingest.decoding.split import Split
 from llmtel.ingest.files.log_files import LogFile
@@ -15,7 +15,7 @@ from llmtel.ingest.records.times import EARLIEST, LATEST
 _JSON_FIRST = re.compile(rb"[\s\0]*(\{|\[\s*([{\[\]]|$)|data: ?\{|event: ?[\w.]+\r?\n|$)")
 _JSON_LATER = re.compile(rb'\n(data: ?)?\{ ?"')
 _CONTEXT_BYTES = 2 * 2**20
-_OTHER_FORMS = {
+_UNSUPPORTED = {
     b"PK\x03\x04": "It is a zip archive or a workbook. Unpack it, or save it as CSV.",
     b"\xd0\xcf\x11\xe0": "It is a workbook. Save it as CSV.",
     b"BZh": "It is compressed with bzip2. Use gzip or zstd.",
@@ -23,44 +23,44 @@ _OTHER_FORMS = {
 }
 
 
-class NoLogs(Stop):
+class UnsupportedFormat(UnreadableFile):
     """The file is in no form that holds records."""
 
 
-def splits(cursor: Cursor, file: LogFile, file_id: str) -> Iterator[Split]:
+def split_file(cursor: Cursor, file: LogFile, file_id: str) -> Iterator[Split]:
     """From the cursor to the last whole record. Raises `Stop` where there is more that cannot be read."""
     modified = int(file.modified * 1e6)
     file_time = modified if EARLIEST <= modified < LATEST else int(time.time() * 1e6)
     before = b""
-    for split in _splits(cursor, file):
+    for split in _split_by_format(cursor, file):
         yield replace(
             split,
             file_id=file_id,
             source_file=file.name,
-            reading=file.reading,
+            options=file.options,
             file_time=file_time,
             before=split.before or before,
         )
         before = split.data[-_CONTEXT_BYTES:]
-    if cursor.stop:
-        raise cursor.stop
+    if cursor.failure:
+        raise cursor.failure
 
 
 def is_table(cursor: Cursor, file: LogFile) -> bool:
-    return not _JSON_FIRST.match(cursor.head) and find_layout(cursor.head, file.reading) is not None
+    return not _JSON_FIRST.match(cursor.head) and find_layout(cursor.head, file.options) is not None
 
 
-def _splits(cursor: Cursor, file: LogFile) -> Iterator[Split]:
+def _split_by_format(cursor: Cursor, file: LogFile) -> Iterator[Split]:
     head = cursor.head
     if _JSON_FIRST.match(head):
         return document_splits(cursor) if starts_a_document(head) else line_splits(cursor, file.path)
     if head[257:262] == b"ustar":
-        raise NoLogs("It is a tar archive. Unpack it.")
-    for magic, reason in _OTHER_FORMS.items():
+        raise UnsupportedFormat("It is a tar archive. Unpack it.")
+    for magic, reason in _UNSUPPORTED.items():
         if head.startswith(magic):
-            raise NoLogs(reason)
-    if layout := find_layout(head, file.reading):
+            raise UnsupportedFormat(reason)
+    if layout := find_layout(head, file.options):
         return table_splits(cursor, layout)
     if _JSON_LATER.search(head):  # JSON Lines below a banner, or below the rest of a line cut by rotation.
         return line_splits(cursor, file.path)
-    raise NoLogs("It is not JSON, CSV, TSV or Parquet.")
+    raise UnsupportedFormat("It is not JSON, CSV, TSV or Parquet.")

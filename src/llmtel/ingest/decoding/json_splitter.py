@@ -8,13 +8,17 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from llmtel.ingest.decoding.cursor import Cursor, Cut, Stop
-from llmtel.ingest.decoding.split import Place, Split
+from llmtel.ingest.decoding.cursor import Cursor, TruncatedFile, UnreadableFile
+from llmtel.ingest.decoding.split import (
+    MAX_RECORD_BYTES,
+    SPLIT_BYTES,
+    SPLIT_RECORDS,
+    TOO_LARGE,
+    ByteRange,
+    Split,
+)
 from llmtel.ingest.records.coercion import TOO_DEEP, parse_json
-from llmtel.ingest.records.limits import MAX_RECORD_BYTES, SPLIT_BYTES, SPLIT_RECORDS
-from llmtel.ingest.records.schema import Unreadable
-
-TOO_LARGE = f"The record is larger than {MAX_RECORD_BYTES // 2**20} MB."
+from llmtel.ingest.records.schema import UnreadableRecord
 
 _SCANNER = json.JSONDecoder(strict=False, parse_int=len, parse_float=len, object_pairs_hook=len)
 # An array's brackets only separate its records, so one that is still open reads like any other.
@@ -51,11 +55,11 @@ def line_splits(cursor: Cursor, path: Path | None) -> Iterator[Split]:
         end, count = _whole_lines(cursor)
         if not end:
             if cursor.buffer.strip(b" \t\r\0"):
-                raise cursor.stop or Cut
+                raise cursor.failure or TruncatedFile
             return
         lines, before = range(cursor.line, cursor.line + count + 1), cursor.before
-        place = Place(path, cursor.offset - len(before)) if path and cursor.is_plain else None
-        yield Split(cursor.take(end, count), lines, before=before, place=place)
+        byte_range = ByteRange(path, cursor.offset - len(before)) if path and cursor.is_plain else None
+        yield Split(cursor.take(end, count), lines, before=before, byte_range=byte_range)
 
 
 def _whole_lines(cursor: Cursor) -> tuple[int, int]:
@@ -89,7 +93,7 @@ def _is_json(data: bytes) -> bool:
     except (ValueError, RecursionError):
         try:
             parse_json(data)
-        except Unreadable:
+        except UnreadableRecord:
             return False
     return True
 
@@ -105,28 +109,28 @@ def document_splits(cursor: Cursor) -> Iterator[Split]:
     wanted = SPLIT_BYTES
     while True:
         cursor.fill(wanted)
-        split, end, stop = _scan(cursor)
+        split, end, failure = _scan(cursor)
         cursor.take(end)
         if end:
             wanted = SPLIT_BYTES
             yield split
         elif cursor.is_at_end:
-            if stop:
-                raise cursor.stop or stop
+            if failure:
+                raise cursor.failure or failure
             return
         elif len(cursor.buffer) > MAX_RECORD_BYTES:
-            raise Stop(TOO_LARGE) if isinstance(stop, Cut) or not stop else stop
+            raise UnreadableFile(TOO_LARGE) if isinstance(failure, TruncatedFile) or not failure else failure
         else:
             wanted = min(len(cursor.buffer) + SPLIT_BYTES, MAX_RECORD_BYTES + 1)
 
 
-def _scan(cursor: Cursor) -> tuple[Split, int, Stop | None]:
+def _scan(cursor: Cursor) -> tuple[Split, int, UnreadableFile | None]:
     """The whole records in the buffer, where the last of them ends, and what stopped the scan."""
     text = cursor.buffer.decode("latin-1")  # One character to a byte, so that offsets carry over.
     records: list[bytes] = []
     lines: list[int] = []
     rejects: list[tuple[int, str]] = []
-    stop: Stop | None = None
+    failure: UnreadableFile | None = None
     line, counted, end = cursor.line, 0, 0
     while len(records) + len(rejects) < SPLIT_RECORDS:
         start = between.end() if (between := _BETWEEN.match(text, end)) else end
@@ -137,11 +141,11 @@ def _scan(cursor: Cursor) -> tuple[Split, int, Stop | None]:
             end = _SCANNER.raw_decode(text, start)[1]
         except (json.JSONDecodeError, RecursionError) as error:
             if _is_cut(error, text):
-                stop = Cut()
+                failure = TruncatedFile()
                 break
             reason = TOO_DEEP if isinstance(error, RecursionError) else "This is not valid JSON."
             if (following := _next_record(text, start)) is None:
-                stop = Stop(f"{reason} No record after it can be found.")
+                failure = UnreadableFile(f"{reason} No record after it can be found.")
                 break
             rejects.append((line, reason))
             end = following
@@ -150,7 +154,7 @@ def _scan(cursor: Cursor) -> tuple[Split, int, Stop | None]:
         else:
             records.append(cursor.buffer[start:end].replace(b"\n", b" "))
             lines.append(line)
-    return Split(b"\n".join(records), lines, rejects=tuple(rejects)), end, stop
+    return Split(b"\n".join(records), lines, rejects=tuple(rejects)), end, failure
 
 
 def _is_cut(error: Exception, text: str) -> bool:

@@ -6,15 +6,21 @@ from pathlib import Path
 
 import xxhash
 
-from llmtel.ingest.records.source_options import Reading
+from llmtel.ingest.records.source_options import SourceOptions
+
+# A split is cut at whichever of these comes first, which bounds the memory that a worker needs.
+SPLIT_BYTES = 24 * 2**20
+SPLIT_RECORDS = 100_000
+MAX_RECORD_BYTES = 100 * 2**20
+TOO_LARGE = f"The record is larger than {MAX_RECORD_BYTES // 2**20} MB."
 
 
-class MovedOn(Exception):
+class FileChanged(Exception):
     """The file no longer holds what was cut from it."""
 
 
 @dataclass(frozen=True)
-class Place:
+class ByteRange:
     """Where a split's bytes, and those before them, stand in a plain file."""
 
     path: Path
@@ -31,7 +37,7 @@ class Split:
     """The line in the file on which each of those starts."""
     file_id: str = ""
     source_file: str = ""
-    reading: Reading = field(default_factory=Reading)
+    options: SourceOptions = field(default_factory=SourceOptions)
     file_time: int = 0
     """Microseconds since 1970, for records that have no neighbour with a time."""
     before: bytes = b""
@@ -40,31 +46,31 @@ class Split:
     """The line and reason of what could not even be cut into a record."""
     decimal: str | None = None
     """The decimal mark that a table seems to use."""
-    place: Place | None = None
+    byte_range: ByteRange | None = None
 
 
-def light(split: Split) -> Split:
+def without_bytes(split: Split) -> Split:
     """The split without its bytes, if a worker can read them itself. That is quicker than sending them."""
-    if split.place is None:
+    if split.byte_range is None:
         return split
     sizes = len(split.before), len(split.data)
-    place = replace(split.place, sizes=sizes, digests=_digests(split.before, split.data))
-    return replace(split, data=b"", before=b"", place=place)
+    byte_range = replace(split.byte_range, sizes=sizes, digests=_digests(split.before, split.data))
+    return replace(split, data=b"", before=b"", byte_range=byte_range)
 
 
-def loaded(split: Split) -> Split:
+def with_bytes(split: Split) -> Split:
     """The split with its bytes. Raises `MovedOn` unless they are the very ones that `light` left out."""
-    place = split.place
-    if place is None or not place.digests:
+    byte_range = split.byte_range
+    if byte_range is None or not byte_range.digests:
         return split
     try:
-        with place.path.open("rb") as file:
-            file.seek(place.offset)
-            before, data = map(file.read, place.sizes)
+        with byte_range.path.open("rb") as file:
+            file.seek(byte_range.offset)
+            before, data = map(file.read, byte_range.sizes)
     except OSError:
-        raise MovedOn from None
-    if _digests(before, data) != place.digests:
-        raise MovedOn
+        raise FileChanged from None
+    if _digests(before, data) != byte_range.digests:
+        raise FileChanged
     return replace(split, data=data, before=before)
 
 

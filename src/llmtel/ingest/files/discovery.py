@@ -10,17 +10,11 @@ from pathlib import Path
 from llmtel.errors import UsageError
 from llmtel.ingest.files import log_files
 from llmtel.ingest.files.log_files import LogFile, local_file
-from llmtel.ingest.records.source_options import Reading
+from llmtel.ingest.records.source_options import source_options
 from llmtel.settings import Settings
-from llmtel.settings.sources import MILLISECONDS_IN, Source
 from llmtel.workspace import Workspace
 
 Paths = Sequence[str | os.PathLike[str]]
-
-
-def reading_of(source: Source) -> Reading:
-    scales = {name: MILLISECONDS_IN[unit] for name, unit in source.units.items() if unit != "ms"}
-    return Reading(**source.model_dump(exclude={"path", "units"}), scales=scales)
 
 
 def discover(workspace: Workspace, settings: Settings, paths: Paths) -> tuple[list[LogFile], list[str]]:
@@ -31,13 +25,13 @@ def discover(workspace: Workspace, settings: Settings, paths: Paths) -> tuple[li
     finder = _Finder(workspace, [])
     files: dict[str, LogFile] = {}
     for source in settings.sources:
-        found, reading = finder.find(source.path, workspace.root), reading_of(source)
+        found, options = finder.find(source.path, workspace.root), source_options(source)
         if not found:
             finder.warnings.append(
                 f"The source '{log_files.without_credentials(source.path)}' matches no file."
             )
         for file in found:
-            files.setdefault(file.name, replace(file, reading=reading))
+            files.setdefault(file.name, replace(file, options=options))
     for path in (os.fspath(path) for path in paths):
         if not (found := finder.find(path, Path.cwd())):
             raise UsageError(finder.why_nothing(path))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from llmtel.errors import LlmtelError, TransientError, UsageError, how_to_install
-from llmtel.ingest.records.source_options import Reading
+from llmtel.ingest.records.source_options import SourceOptions
 
 _EXTRAS = {"s3": "s3", "az": "azure", "abfs": "azure", "abfss": "azure", "gs": "gcs", "gcs": "gcs"}
 # With one slash too, which is what is left of a URL that passed through a `Path`.
@@ -34,7 +34,7 @@ class LogFile:
     """Changes whenever the content may have."""
     path: Path | None = None
     """None in object storage."""
-    reading: Reading = field(default_factory=Reading)
+    options: SourceOptions = field(default_factory=SourceOptions)
     is_given: bool = False
     """Named on the command line."""
 
@@ -76,7 +76,7 @@ def find(url: str) -> list[LogFile]:
         )
     import fsspec
 
-    with reaching(url):
+    with _translating_errors(url):
         try:
             # A long-lived process must not see yesterday's listing.
             system, path = fsspec.url_to_fs(f"{scheme}://{rest}", skip_instance_cache=True)
@@ -95,7 +95,7 @@ def find(url: str) -> list[LogFile]:
 
 
 @contextmanager
-def reaching(url: str) -> Iterator[None]:
+def _translating_errors(url: str) -> Iterator[None]:
     """Each driver has exceptions of its own, and their messages can quote a signed request."""
     try:
         yield

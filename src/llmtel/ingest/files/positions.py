@@ -17,7 +17,7 @@ class Position(msgspec.Struct, omit_defaults=True):
     file_id: str
     name: str
     reader_version: int
-    reading: str
+    options_fingerprint: str = msgspec.field(name="reading")
     """The fingerprint of its source's settings."""
     signature: str = ""
     """The file's when it was read to its end. Empty if it has to be looked at again."""
@@ -33,9 +33,9 @@ class Position(msgspec.Struct, omit_defaults=True):
     has_logs: bool = False
 
     @property
-    def manner(self) -> tuple[int, str]:
+    def read_with(self) -> tuple[int, str]:
         """How it was read."""
-        return self.reader_version, self.reading
+        return self.reader_version, self.options_fingerprint
 
 
 def head_key(head: bytes, offset: int) -> str:

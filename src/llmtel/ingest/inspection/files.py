@@ -8,15 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from llmtel.ingest.files.log_files import LogFile
-from llmtel.ingest.inspection.inventory import Inventory
-from llmtel.ingest.inspection.preview import preview
+from llmtel.ingest.inspection.inventory import Inventory, preview
 from llmtel.ingest.inspection.suggestion import Suggestion, suggest
 from llmtel.ingest.load.summary import FileSummary
-from llmtel.ingest.records.source_options import Reading
+from llmtel.ingest.records.source_options import SourceOptions
 
 
 @dataclass(frozen=True)
-class Inspected:
+class InspectedFile:
     file: LogFile
     summary: FileSummary
     found: Inventory
@@ -25,20 +24,20 @@ class Inspected:
     """Why it could not be opened."""
 
 
-def inspect_file(file: LogFile) -> Inspected:
+def inspect_file(file: LogFile) -> InspectedFile:
     summary, found, suggestion = FileSummary(file.name), Inventory(), None
     try:
         for number, split in enumerate(preview(file)):
             summary += split.summary
             found += Inventory.of(split.calls, split.events)
-            if number == 0 and file.reading == Reading():
+            if number == 0 and file.options == SourceOptions():
                 suggestion = suggest(file, split)
     except OSError as error:
-        return Inspected(file, summary, found, problem=f"{error.strerror or error}.")
-    return Inspected(file, summary, found, suggestion)
+        return InspectedFile(file, summary, found, problem=f"{error.strerror or error}.")
+    return InspectedFile(file, summary, found, suggestion)
 
 
-def source_blocks(inspected: Sequence[Inspected]) -> list[str]:
+def source_blocks(inspected: Sequence[InspectedFile]) -> list[str]:
     """One block for a folder's files of one shape, where a glob names just those. Else one for each file."""
     groups: dict[tuple[Suggestion, str], list[str]] = defaultdict(list)
     for item in inspected:

@@ -1,11 +1,29 @@
 """Which facts some records hold, under the names that users give them in records and settings."""
 
+import io
+import itertools
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from llmtel.ingest.decoding.cursor import Cursor, UnreadableFile
+from llmtel.ingest.decoding.formats import UnsupportedFormat, split_file
+from llmtel.ingest.decoding.split import Split
+from llmtel.ingest.files import log_files
+from llmtel.ingest.files.log_files import LogFile
+from llmtel.ingest.load.summary import FileSummary
+from llmtel.ingest.records.coercion import parse_json
+from llmtel.ingest.records.schema import Record, UnreadableRecord
+from llmtel.ingest.rows.labels import clean_labels
+from llmtel.ingest.rows.reader import read_split
+from llmtel.ingest.rows.row_types import to_table
+from llmtel.store.schema import LOADED
 
 CALL_FIELDS = (
     *("timestamp", "status_code", "error_code", "model", "deployment", "finish_reason"),
@@ -22,6 +40,7 @@ _CALL_COLUMNS = {
     "provider_request_id": "request_id",
     "experiment": "experiments",
 }
+_SAMPLES = 200
 
 
 @dataclass(frozen=True)
@@ -113,3 +132,50 @@ def _call_column(calls: pa.Table, name: str) -> pa.ChunkedArray:
         is_measured = pc.and_(is_measured, pc.fill_null(calls["is_stream"], True))
         is_measured = pc.and_(is_measured, pc.fill_null(pc.not_equal(column, calls["latency_ms"]), True))
     return column.filter(is_measured)
+
+
+@dataclass(frozen=True)
+class Preview:
+    """One split. Summaries add up with `+`. A file in no known form gives one reject, which says why."""
+
+    calls: pa.Table
+    events: pa.Table
+    rejects: pa.Table
+    summary: FileSummary
+    samples: tuple[Record, ...]
+    """Its first records, as they were logged."""
+
+
+def preview(file: LogFile) -> Iterator[Preview]:
+    with log_files._translating_errors(file.name) if file.is_remote else nullcontext(), file.open() as raw:
+        cursor = Cursor(raw, file.size, file.options.encoding)
+        try:
+            for split in split_file(cursor, file, file.name):
+                yield _preview(split)
+        except UnreadableFile as failure:
+            line = 1 if isinstance(failure, UnsupportedFormat) else cursor.line
+            yield _preview(Split(b"", (), file.name, file.name, rejects=((line, str(failure)),)))
+
+
+def _preview(split: Split) -> Preview:
+    batches = list(read_split(split))
+    samples: list[Any] = []
+    for data in itertools.islice(io.BytesIO(split.data), _SAMPLES):
+        with suppress(UnreadableRecord):
+            value = parse_json(data)
+            samples += value if isinstance(value, list) else [value]
+
+    def table(name: str) -> pa.Table:
+        tables = [
+            to_table(getattr(rows, name), LOADED[name], 0, split.file_id, split.source_file)
+            for rows in batches
+        ]
+        return clean_labels(pa.concat_tables(tables))
+
+    return Preview(
+        table("calls"),
+        table("events"),
+        table("rejects"),
+        sum((FileSummary.of(split.source_file, rows) for rows in batches), FileSummary(split.source_file)),
+        tuple(sample for sample in samples[:_SAMPLES] if isinstance(sample, dict)),
+    )

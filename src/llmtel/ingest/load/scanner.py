@@ -15,13 +15,13 @@ from typing import BinaryIO
 
 import msgspec
 
-from llmtel.ingest.decoding.cursor import Cursor, Cut, Stop
-from llmtel.ingest.decoding.formats import NoLogs, is_table, splits
+from llmtel.ingest.decoding.cursor import Cursor, TruncatedFile, UnreadableFile
+from llmtel.ingest.decoding.formats import UnsupportedFormat, is_table, split_file
 from llmtel.ingest.decoding.split import Split
 from llmtel.ingest.files import log_files
 from llmtel.ingest.files.log_files import LogFile, local_file
 from llmtel.ingest.files.positions import Position, Positions, head_key
-from llmtel.ingest.records.source_options import READER_VERSION, Reading
+from llmtel.ingest.records.source_options import READER_VERSION, SourceOptions
 from llmtel.progress import Progress
 
 _SETTLED_SECONDS = 24 * 3600
@@ -29,7 +29,7 @@ _SETTLED_SECONDS = 24 * 3600
 
 
 @dataclass
-class Visit:
+class FileScan:
     """What happened to one file."""
 
     file: LogFile
@@ -43,12 +43,12 @@ class Visit:
 
 
 @dataclass
-class Feed:
+class Scanner:
     root: Path
     positions: Positions
     progress: Progress
-    visits: list[Visit] = field(default_factory=list)
-    unchanged: list[Visit] = field(default_factory=list)
+    scans: list[FileScan] = field(default_factory=list)
+    unchanged: list[FileScan] = field(default_factory=list)
     held_back: Counter[int] = field(default_factory=Counter)
     """Files that would be read again but for a load that is set aside, by that load."""
     _claimed: set[str] = field(default_factory=set)
@@ -59,56 +59,59 @@ class Feed:
             if known and known.signature == file.signature:
                 self._claimed.add(known.file_id)
                 if not self._must_read_again(known, file):
-                    self.unchanged.append(Visit(file, known))
+                    self.unchanged.append(FileScan(file, known))
                     continue
-            self.visits.append(Visit(file))
+            self.scans.append(FileScan(file))
         # A file keeps its own position, if it can, before a copy of it may take that for a rename.
-        self.visits.sort(key=lambda visit: visit.file.name not in self.positions.by_name)
+        self.scans.sort(key=lambda scan: scan.file.name not in self.positions.by_name)
 
     def splits(self) -> Iterator[Split]:
-        done, total = 0, sum(visit.file.size for visit in self.visits)
-        for visit in self.visits:
-            file = visit.file
+        done, total = 0, sum(scan.file.size for scan in self.scans)
+        for scan in self.scans:
+            file = scan.file
             try:
-                with log_files.reaching(file.name) if file.is_remote else nullcontext(), file.open() as raw:
-                    for split in self._read(visit, raw):
+                with (
+                    log_files._translating_errors(file.name) if file.is_remote else nullcontext(),
+                    file.open() as raw,
+                ):
+                    for split in self._read(scan, raw):
                         yield split
                         self.progress(done + min(raw.tell(), file.size), total)
             except OSError as error:
                 is_gone = isinstance(error, FileNotFoundError)
                 why = "it was gone when its turn came" if is_gone else error.strerror or type(error).__name__
-                visit.problem = f"{file.name} could not be read: {why}."
+                scan.problem = f"{file.name} could not be read: {why}."
             done += file.size
 
-    def _read(self, visit: Visit, raw: BinaryIO) -> Iterator[Split]:
-        file = visit.file
-        cursor, position = self._resume(visit, raw)
-        visit.position = position
+    def _read(self, scan: FileScan, raw: BinaryIO) -> Iterator[Split]:
+        file = scan.file
+        cursor, position = self._resume(scan, raw)
+        scan.position = position
         self._claimed.add(position.file_id)
         start = cursor.offset
         try:
-            for split in splits(cursor, file, position.file_id):
+            for split in split_file(cursor, file, position.file_id):
                 _advance(position, cursor)
                 yield split
-        except Stop as stop:
+        except UnreadableFile as failure:
             line = cursor.line + cursor.buffer.count(b"\n", 0, _blank_length(cursor.buffer))
-            if isinstance(stop, NoLogs):
-                visit.no_logs_reason = str(stop)
-            elif isinstance(stop, Cut) and time.time() - file.modified < _SETTLED_SECONDS:
-                visit.is_growing, visit.last_line = True, line
+            if isinstance(failure, UnsupportedFormat):
+                scan.no_logs_reason = str(failure)
+            elif isinstance(failure, TruncatedFile) and time.time() - file.modified < _SETTLED_SECONDS:
+                scan.is_growing, scan.last_line = True, line
             elif position.rejected_at != cursor.offset:
                 position.rejected_at = cursor.offset
-                visit.problem = f"{file.name} could not be read from line {line} on. {stop}"
-                yield Split(b"", (), position.file_id, file.name, rejects=((line, str(stop)),))
+                scan.problem = f"{file.name} could not be read from line {line} on. {failure}"
+                yield Split(b"", (), position.file_id, file.name, rejects=((line, str(failure)),))
         _advance(position, cursor)
         if cursor.offset > start:
             position.is_in_row = not cursor.before.endswith(b"\n") and is_table(cursor, file)
-        position.signature = "" if visit.is_growing else file.signature
+        position.signature = "" if scan.is_growing else file.signature
 
-    def _resume(self, visit: Visit, raw: BinaryIO) -> tuple[Cursor, Position]:
+    def _resume(self, scan: FileScan, raw: BinaryIO) -> tuple[Cursor, Position]:
         """A cursor on the first record to read, and the position that goes with it."""
-        file = visit.file
-        cursor = Cursor(raw, file.size, file.reading.encoding)
+        file = scan.file
+        cursor = Cursor(raw, file.size, file.options.encoding)
         known = self.positions.by_name.get(file.name)
         if not known or known.signature != file.signature:
             known = self._recognise(cursor, known)
@@ -116,14 +119,14 @@ class Feed:
                 has_row_grown = known.is_in_row and _has_row_grown(cursor, known)
                 if not has_row_grown and not self._must_read_again(known, file):
                     if cursor.offset != known.offset:
-                        cursor = Cursor(raw, file.size, file.reading.encoding)
+                        cursor = Cursor(raw, file.size, file.options.encoding)
                         cursor.move_to(known.offset)
                     return cursor, msgspec.structs.replace(known, name=file.name, signature="")
         if cursor.offset:
-            cursor = Cursor(raw, file.size, file.reading.encoding)
-        visit.is_read_again = known is not None
+            cursor = Cursor(raw, file.size, file.options.encoding)
+        scan.is_read_again = known is not None
         file_id = known.file_id if known else uuid.uuid4().hex[:16]
-        return cursor, Position(file_id, file.name, READER_VERSION, file.reading.fingerprint)
+        return cursor, Position(file_id, file.name, READER_VERSION, file.options.fingerprint)
 
     def _recognise(self, cursor: Cursor, own: Position | None) -> Position | None:
         """The furthest position whose contents this file starts with."""
@@ -138,7 +141,7 @@ class Feed:
         return found
 
     def _must_read_again(self, known: Position, file: LogFile) -> bool:
-        if known.manner == (READER_VERSION, file.reading.fingerprint):
+        if known.read_with == (READER_VERSION, file.options.fingerprint):
             return False
         if known.file_id in self.positions.set_aside:
             self.held_back[self.positions.set_aside[known.file_id]] += 1
@@ -151,9 +154,13 @@ class Feed:
 
     def _given_earlier(self, names: set[str]) -> Iterator[LogFile]:
         """Files once named on the command line, which an older version read."""
-        plain = Reading().fingerprint
+        plain = SourceOptions().fingerprint
         for name, known in self.positions.by_name.items():
-            is_due = name not in names and known.reader_version != READER_VERSION and known.reading == plain
+            is_due = (
+                name not in names
+                and known.reader_version != READER_VERSION
+                and known.options_fingerprint == plain
+            )
             if is_due and (file := self._local(name)) and file.signature == known.signature:
                 yield file
 

@@ -71,6 +71,15 @@ class FileSummary:
         )
 
 
+Summaries = dict[str, FileSummary]
+"""By file id."""
+
+
+def add_summaries(total: Summaries, more: Summaries) -> None:
+    for file_id, summary in more.items():
+        total[file_id] = total[file_id] + summary if file_id in total else summary
+
+
 def _grouped(rejections: list[Rejection]) -> tuple[Rejection, ...]:
     counts: Counter[str] = Counter()
     lines: dict[str, int] = {}

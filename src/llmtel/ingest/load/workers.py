@@ -13,19 +13,23 @@ from pathlib import Path
 import pyarrow as pa
 
 from llmtel.errors import LlmtelError
-from llmtel.ingest.decoding.split import MovedOn, Split, light, loaded
-from llmtel.ingest.load.summary import FileSummary
-from llmtel.ingest.records.limits import SPLIT_BYTES, SPLIT_RECORDS
+from llmtel.ingest.decoding.split import (
+    SPLIT_BYTES,
+    SPLIT_RECORDS,
+    FileChanged,
+    Split,
+    with_bytes,
+    without_bytes,
+)
+from llmtel.ingest.load.summary import FileSummary, Summaries, add_summaries
+from llmtel.ingest.rows.labels import clean_labels
 from llmtel.ingest.rows.reader import read_split
-from llmtel.ingest.rows.row_types import cleaned, to_table
+from llmtel.ingest.rows.row_types import to_table
 from llmtel.processes import spawn_pool
 from llmtel.settings.runtime import Resources
 from llmtel.store.admission import Admission
 from llmtel.store.loads import write_part
 from llmtel.store.schema import LOADED
-
-Tally = dict[str, FileSummary]
-"""By file id."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Task:
     admission: Admission
 
 
-MapTasks = Callable[[Callable[[Task], Tally], Iterator[Task]], Iterable[Tally]]
+MapTasks = Callable[[Callable[[Task], Summaries], Iterator[Task]], Iterable[Summaries]]
 """Like `map`, in any order. Tasks hold their data, so it should draw no more of them than it can run."""
 
 _SMALL_LOAD_TASKS = 2
@@ -45,36 +49,31 @@ _MAX_WORKERS = 16  # About as many as one process can feed.
 _BYTES_PER_PROCESS = 350e6
 
 
-def write_parts(task: Task) -> Tally:
+def write_parts(task: Task) -> Summaries:
     """Running a task again writes the same parts again."""
-    tally: Tally = {}
+    summaries: Summaries = {}
     batches: dict[str, list[pa.Table]] = defaultdict(list)
-    for split in map(loaded, task.splits):
+    for split in map(with_bytes, task.splits):
         for rows in read_split(split):
-            add(tally, {split.file_id: FileSummary.of(split.source_file, rows)})
+            add_summaries(summaries, {split.file_id: FileSummary.of(split.source_file, rows)})
             for name in ("calls", "events", "rejects"):
                 if batch := getattr(rows, name):
                     batches[name].append(
                         to_table(batch, LOADED[name], task.load_id, split.file_id, split.source_file)
                     )
     for name, tables in batches.items():
-        table = cleaned(pa.concat_tables(tables))
+        table = clean_labels(pa.concat_tables(tables))
         admitted = table if name == "rejects" else task.admission.apply(name, table)
         if len(admitted) < len(table):
             left_out = Counter(table["file_id"].to_pylist()) - Counter(admitted["file_id"].to_pylist())
             for file_id, count in left_out.items():
-                tally[file_id] = tally[file_id].ignoring(name, count)
+                summaries[file_id] = summaries[file_id].ignoring(name, count)
         if len(admitted):
             write_part(admitted, task.folder / name / f"{task.number:06d}.parquet")
-    return tally
+    return summaries
 
 
-def add(total: Tally, more: Tally) -> None:
-    for file_id, summary in more.items():
-        total[file_id] = total[file_id] + summary if file_id in total else summary
-
-
-def packed(splits: Iterable[Split]) -> Iterator[tuple[Split, ...]]:
+def pack_splits(splits: Iterable[Split]) -> Iterator[tuple[Split, ...]]:
     """Small splits together, so that a folder of small files does not become as many small parts."""
     pack: list[Split] = []
     fullness = 0.0
@@ -95,8 +94,8 @@ def affordable_workers(resources: Resources) -> int:
     return max(1, min(resources.threads, processes - 1, _MAX_WORKERS))
 
 
-def on_cores(workers: int) -> MapTasks:
-    def map_tasks(work: Callable[[Task], Tally], tasks: Iterator[Task]) -> Iterator[Tally]:
+def map_on_cores(workers: int) -> MapTasks:
+    def map_tasks(work: Callable[[Task], Summaries], tasks: Iterator[Task]) -> Iterator[Summaries]:
         first = deque(itertools.islice(tasks, _SMALL_LOAD_TASKS + 1))
         # Starting workers takes longer than a small load does.
         is_small = len(first) <= _SMALL_LOAD_TASKS
@@ -115,7 +114,7 @@ class _NoPandas:
             raise ModuleNotFoundError(name)
 
 
-def _in_worker(work: Callable[[Task], Tally], task: Task) -> Tally:
+def _in_worker(work: Callable[[Task], Summaries], task: Task) -> Summaries:
     """Readers make no cycles but through exceptions, so a worker collects garbage only between tasks."""
     if multiprocessing.parent_process() and gc.isenabled():
         sys.meta_path.insert(0, _NoPandas)
@@ -126,21 +125,26 @@ def _in_worker(work: Callable[[Task], Tally], task: Task) -> Tally:
         gc.collect(0)
 
 
-def _in_pool(work: Callable[[Task], Tally], tasks: Iterator[Task], workers: int) -> Iterator[Tally]:
+def _in_pool(work: Callable[[Task], Summaries], tasks: Iterator[Task], workers: int) -> Iterator[Summaries]:
     pool = spawn_pool(workers)
-    running: deque[tuple[Task, Future[Tally]]] = deque()
+    running: deque[tuple[Task, Future[Summaries]]] = deque()
 
-    def finish() -> Tally:
+    def finish() -> Summaries:
         task, future = running.popleft()
         try:
             return future.result()
-        except MovedOn:
+        except FileChanged:
             return pool.submit(_in_worker, work, task).result()
 
     try:
         for task in tasks:
             running.append(
-                (task, pool.submit(_in_worker, work, replace(task, splits=tuple(map(light, task.splits)))))
+                (
+                    task,
+                    pool.submit(
+                        _in_worker, work, replace(task, splits=tuple(map(without_bytes, task.splits)))
+                    ),
+                )
             )
             if len(running) > workers + 1:
                 yield finish()

@@ -17,22 +17,22 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import inspect as types
 
-from llmtel.ingest.records.limits import MAX_NESTING
-from llmtel.ingest.records.schema import Unreadable
+from llmtel.ingest.records.schema import UnreadableRecord
 
 _T = TypeVar("_T")
 
+MAX_NESTING = 200
 TOO_DEEP = f"The record is nested more than {MAX_NESTING} levels deep."
 NOT_UTF8 = "The text is not UTF-8. Save it as UTF-8, or set the encoding on its source."
 NULL_WORDS = frozenset(
     {"", "none", "null", "nil", "nan", "n/a", "#n/a", "na", "<na>", "undefined", "-", "\\n"}
 )
 
-_TRUTHS = {"true": True, "t": True, "yes": True, "y": True, "1": True, "1.0": True}
-_TRUTHS |= {"false": False, "f": False, "no": False, "n": False, "0": False, "0.0": False}
+_BOOLEANS = {"true": True, "t": True, "yes": True, "y": True, "1": True, "1.0": True}
+_BOOLEANS |= {"false": False, "f": False, "no": False, "n": False, "0": False, "0.0": False}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PLAIN_NUMBER = re.compile(r"[0-9]+")
-_TWO_WAYS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NUMBERS = {
     mark: re.compile(
         rf"[+-]?([0-9]*|[1-9][0-9]{{0,2}}([{other} '\xa0\u202f][0-9]{{3}})+)([{mark}][0-9]*)?(e[+-]?[0-9]+)?"
@@ -49,87 +49,87 @@ def parse_json(data: bytes | str) -> Any:
     except (ValueError, RecursionError):
         pass
     try:
-        return _mended(json.loads(data if isinstance(data, str) else data.decode(), strict=False), 0)
+        return _sanitized(json.loads(data if isinstance(data, str) else data.decode(), strict=False), 0)
     except UnicodeDecodeError:
-        raise Unreadable(NOT_UTF8) from None
+        raise UnreadableRecord(NOT_UTF8) from None
     except json.JSONDecodeError as error:
-        raise Unreadable(f"This is not valid JSON, from character {error.pos + 1}.") from None
+        raise UnreadableRecord(f"This is not valid JSON, from character {error.pos + 1}.") from None
     except RecursionError:
-        raise Unreadable(TOO_DEEP) from None
+        raise UnreadableRecord(TOO_DEEP) from None
     except ValueError:
-        raise Unreadable("A number has thousands of digits.") from None
+        raise UnreadableRecord("A number has thousands of digits.") from None
 
 
 def parse_object(text: str) -> Any:
     """JSON, or Python's repr of the same; None when it is neither."""
     try:
         return parse_json(text)
-    except Unreadable:
+    except UnreadableRecord:
         if len(text) > _MAX_REPR_CHARS or not text.startswith(("{'", "[{'")):
             return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _mended(ast.literal_eval(text), 0)
+            return _sanitized(ast.literal_eval(text), 0)
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         return None
 
 
-def _mended(value: Any, depth: int) -> Any:
+def _sanitized(value: Any, depth: int) -> Any:
     if depth > MAX_NESTING:
         raise RecursionError
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
-        return {_mended(str(key), 0): _mended(item, depth + 1) for key, item in value.items()}
+        return {_sanitized(str(key), 0): _sanitized(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_mended(item, depth + 1) for item in value]
+        return [_sanitized(item, depth + 1) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if isinstance(value, int) else None
 
 
 @cache
-def _decoder(shape: Any) -> "msgspec.json.Decoder[Any]":
-    return msgspec.json.Decoder(shape)
+def _decoder(target: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(target)
 
 
-class Lenient:
+class Coercer:
     """Converts the values of one file. `decimal` is its decimal mark, "?" when that is in doubt."""
 
     def __init__(self, decimal: str | None = None) -> None:
         self.decimal = decimal
         self.unusable: Counter[str] = Counter()
 
-    def convert(self, value: Any, shape: type[_T]) -> _T:
-        decoder = _decoder(cast(Any, shape))
+    def convert(self, value: Any, target: type[_T]) -> _T:
+        decoder = _decoder(cast(Any, target))
         # By way of JSON, since only the decoder can fill a `Raw`.
-        shaped: _T
+        result: _T
         try:
-            shaped = decoder.decode(msgspec.json.encode(value))
+            result = decoder.decode(msgspec.json.encode(value))
         except msgspec.ValidationError:
-            fitted = _fitter_of(cast(Any, shape))(self, value, "record")
-            shaped = decoder.decode(msgspec.json.encode(fitted))
-        return shaped
+            converted = _converter_for(cast(Any, target))(self, value, "record")
+            result = decoder.decode(msgspec.json.encode(converted))
+        return result
 
-    def decode(self, text: str | bytes, shape: type[_T]) -> _T | None:
+    def decode(self, text: str | bytes, target: type[_T]) -> _T | None:
         """An object from its text; None when the text holds none."""
         try:
-            shaped: _T = _decoder(cast(Any, shape)).decode(text)
+            result: _T = _decoder(cast(Any, target)).decode(text)
         except ValueError:
             value = parse_object(text if isinstance(text, str) else text.decode(errors="replace"))
-            return self.convert(value, shape) if isinstance(value, dict) else None
-        return shaped
+            return self.convert(value, target) if isinstance(value, dict) else None
+        return result
 
     def number(self, text: str, name: str, *, is_whole: bool = False) -> float | None:
         if _PLAIN_NUMBER.fullmatch(text):
             return float(text)
         text = text.strip().lower()
         marks = self.decimal if self.decimal and self.decimal in _NUMBERS else ".,"
-        if len(marks) == 2 and _TWO_WAYS.fullmatch(text):
+        if len(marks) == 2 and _AMBIGUOUS_NUMBER.fullmatch(text):
             if is_whole and (self.decimal or not text.endswith(".000")):
                 return float(text[:-4] + text[-3:])
             if self.decimal or "," in text:
-                raise Unreadable(
+                raise UnreadableRecord(
                     f"The mark in {name} could set off decimals or thousands. "
                     'Set decimal = "." or "," on its source.'
                 )
@@ -142,52 +142,56 @@ class Lenient:
         return None
 
 
-_Fitter = Callable[[Lenient, Any, str], Any]
+_Converter = Callable[[Coercer, Any, str], Any]
 
 
 @cache
-def _fitter_of(shape: Any) -> _Fitter:
-    return _fitter(types.type_info(shape))
+def _converter_for(target: Any) -> _Converter:
+    return _converter(types.type_info(target))
 
 
-def _fitter(kind: types.Type) -> _Fitter:
+def _converter(kind: types.Type) -> _Converter:
     """A function that makes any value fit the type, or else gives None."""
     if isinstance(kind, types.AnyType | types.RawType):
-        return lambda lenient, value, name: value
+        return lambda coercer, value, name: value
     options = kind.types if isinstance(kind, types.UnionType) else (kind,)
     by_type = {type(option): option for option in options}
     struct, array = by_type.get(types.StructType), by_type.get(types.ListType)
-    fields = {f.name: _fitter(f.type) for f in struct.fields} if isinstance(struct, types.StructType) else {}
-    fit_item = _fitter(array.item_type) if isinstance(array, types.ListType) else None
+    fields = (
+        {f.name: _converter(f.type) for f in struct.fields} if isinstance(struct, types.StructType) else {}
+    )
+    convert_item = _converter(array.item_type) if isinstance(array, types.ListType) else None
     holds_objects = bool(fields) or types.DictType in by_type
 
-    def fit(lenient: Lenient, value: Any, name: str) -> Any:
+    def convert(coercer: Coercer, value: Any, name: str) -> Any:
         if isinstance(value, str) and types.StrType not in by_type:
             if value.strip().lower() in NULL_WORDS:
                 return None
-            if holds_objects or fit_item:
+            if holds_objects or convert_item:
                 value = parse_object(value) if value.startswith(("{", "[")) else value
         if value is None:
             return None
         if isinstance(value, dict) and fields:
-            return {key: fields[key](lenient, item, key) for key, item in value.items() if key in fields}
+            return {key: fields[key](coercer, item, key) for key, item in value.items() if key in fields}
         if isinstance(value, dict) and holds_objects:
             return value
-        if isinstance(value, list) and fit_item:
-            return [fitted for item in value if (fitted := fit_item(lenient, item, name)) is not None]
-        scalar = None if isinstance(value, dict | list) else _scalar(lenient, value, name, by_type)
+        if isinstance(value, list) and convert_item:
+            return [
+                converted for item in value if (converted := convert_item(coercer, item, name)) is not None
+            ]
+        scalar = None if isinstance(value, dict | list) else _scalar(coercer, value, name, by_type)
         if scalar is None:
             if name == "timestamp":
-                raise Unreadable("The time is neither text nor a number.")
-            lenient.unusable[name] += 1
+                raise UnreadableRecord("The time is neither text nor a number.")
+            coercer.unusable[name] += 1
         return scalar
 
-    return fit
+    return convert
 
 
-def _scalar(lenient: Lenient, value: str | float, name: str, by_type: dict[Any, Any]) -> Any:
+def _scalar(coercer: Coercer, value: str | float, name: str, by_type: dict[Any, Any]) -> Any:
     if types.BoolType in by_type:
-        return _TRUTHS.get(str(value).strip().lower())
+        return _BOOLEANS.get(str(value).strip().lower())
     text, whole, real = by_type.get(types.StrType), by_type.get(types.IntType), by_type.get(types.FloatType)
     if text and (isinstance(value, str) or not (whole or real)):
         label = as_text(value)
@@ -195,7 +199,7 @@ def _scalar(lenient: Lenient, value: str | float, name: str, by_type: dict[Any, 
     bounds = real or whole
     if bounds is None or isinstance(value, bool):
         return None
-    number = lenient.number(value, name, is_whole=not real) if isinstance(value, str) else value
+    number = coercer.number(value, name, is_whole=not real) if isinstance(value, str) else value
     if number is None or not (-1e30 if bounds.ge is None else bounds.ge) <= number <= (bounds.le or 1e30):
         return None
     return number if real else int(number) if number == int(number) else None

@@ -8,12 +8,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct
 
-from llmtel.ingest.records.limits import MAX_COUNT, MAX_LABEL_CHARS, MAX_MILLISECONDS, MAX_VALUE
+# Each limit is far above real use, and low enough that no sum overflows.
+MAX_LABEL_CHARS = 1000
+MAX_MILLISECONDS = 30 * 86_400_000
 
 Label = Annotated[str, Meta(max_length=MAX_LABEL_CHARS)]
-Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
 Milliseconds = Annotated[float, Meta(ge=0, le=MAX_MILLISECONDS)]
-Value = Annotated[float, Meta(ge=-MAX_VALUE, le=MAX_VALUE)]
+Value = Annotated[float, Meta(ge=-1e15, le=1e15)]
 Status = Annotated[int, Meta(ge=0, le=999)]
 
 ABSENT = Raw()
@@ -22,7 +24,7 @@ Record = dict[str, Any]
 """A JSON object, or a row of a table by its column names. CSV cells are text, and empty ones are absent."""
 
 
-class Unreadable(Exception):
+class UnreadableRecord(Exception):
     """A record that has to be rejected. The message is the reason, and quotes none of the record."""
 
 
@@ -52,7 +54,7 @@ class Logprobs(Struct, gc=False):
     token_logprobs: list[float | None] | None = None
 
 
-class Part(Struct, gc=False):
+class ContentPart(Struct, gc=False):
     type: str | None = None
     text: str | None = None
     refusal: str | None = None
@@ -62,7 +64,7 @@ class Part(Struct, gc=False):
 class Message(Struct, gc=False):
     """A chat reply, a piece of one, or an output item of the Responses API."""
 
-    content: str | list[Part] | None = None
+    content: str | list[ContentPart] | None = None
     refusal: str | None = None
     type: str | None = None
 
@@ -82,7 +84,7 @@ class Incomplete(Struct, gc=False):
     reason: Label | None = None
 
 
-class Reply(Struct, gc=False):
+class BaseResponse(Struct, gc=False):
     """What a whole body and a chunk of a stream have in common."""
 
     id: Label | None = None
@@ -97,7 +99,7 @@ class Reply(Struct, gc=False):
     error: Any = None
 
 
-class Body(Reply, gc=False):
+class Body(BaseResponse, gc=False):
     """A response body of any of the APIs."""
 
     created_at: float | str | None = None
@@ -115,7 +117,7 @@ class Body(Reply, gc=False):
     innererror: Any = None
 
 
-class Chunk(Reply, gc=False):
+class Chunk(BaseResponse, gc=False):
     """A chunk of a chat stream, or an event of a Responses stream."""
 
     type: str | None = None
@@ -125,7 +127,7 @@ class Chunk(Reply, gc=False):
     message: Any = None
 
 
-class Turn(Struct, gc=False):
+class RequestMessage(Struct, gc=False):
     role: str | None = None
     content: Raw = ABSENT
 
@@ -137,7 +139,7 @@ class SecurityContext(Struct, gc=False):
 class Request(Struct, gc=False):
     model: Label | None = None
     stream: bool | None = None
-    messages: list[Turn] | None = None
+    messages: list[RequestMessage] | None = None
     input: Raw = ABSENT
     prompt: Raw = ABSENT
     user: Label | None = None

@@ -8,12 +8,13 @@ import msgspec
 import xxhash
 
 from llmtel.ingest.records.schema import Call, Event, Record
+from llmtel.settings.sources import MILLISECONDS_IN, Source
 
 READER_VERSION = 1
 """Raise it when any reader would give other rows for the same bytes: files still present are read again."""
 
 
-class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
+class SourceOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     fields: dict[str, str] = {}
     defaults: dict[str, Any] = {}
     timezone: str = "UTC"
@@ -29,52 +30,52 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
         return xxhash.xxh3_64_hexdigest(msgspec.json.encode(self, order="sorted"))
 
 
-def _squashed(name: str) -> str:
+def _fold(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
 FIELDS = frozenset({*Call.__struct_fields__, *Event.__struct_fields__})
-_BY_SPELLING = {_squashed(name): name for name in FIELDS}
+_BY_SPELLING = {_fold(name): name for name in FIELDS}
 _NESTED = ("request", "response", "headers", "usage", "error", "tags", "experiments")
 
 
 @lru_cache(maxsize=4096)
-def our_name(key: str) -> str | None:
+def field_named(key: str) -> str | None:
     """The field that a key spells, in any case or spacing. `Tags.team`, from a flat export, is one too."""
     head, dot, rest = key.strip().partition(".")
-    name = _BY_SPELLING.get(_squashed(head))
+    name = _BY_SPELLING.get(_fold(head))
     if not dot:
         return name
     return f"{name}.{rest}" if name in _NESTED else None
 
 
-def respelt(record: Record) -> Record:
+def with_field_names(record: Record) -> Record:
     """The record under llmtel's spelling of its keys. A key that is spelt exactly wins."""
-    ours = {key: value for key, value in record.items() if key in FIELDS}
+    renamed = {key: value for key, value in record.items() if key in FIELDS}
     for key, value in record.items():
-        if key not in FIELDS and (name := our_name(key)):
-            put(ours, name, value, overwrite=False)
-    return ours
+        if key not in FIELDS and (name := field_named(key)):
+            set_field(renamed, name, value, overwrite=False)
+    return renamed
 
 
-def put(record: Record, name: str, value: Any, *, overwrite: bool) -> None:
+def set_field(record: Record, name: str, value: Any, *, overwrite: bool) -> None:
     head, dot, rest = name.partition(".")
     if not dot:
         if overwrite or record.get(name) in (None, ""):
             record[name] = value
         return
-    inner = _opened(record.get(head)) or {}
+    inner = _decoded(record.get(head)) or {}
     if isinstance(inner, dict):
         record[head] = inner = dict(inner)
         if head not in ("tags", "experiments"):
-            put(inner, rest, value, overwrite=overwrite)
+            set_field(inner, rest, value, overwrite=overwrite)
         elif overwrite or inner.get(rest) in (None, ""):
             inner[rest] = value
 
 
 def value_at(value: Any, path: str) -> Any:
     """Follow a dotted path through objects, lists and JSON text. A key may itself hold dots."""
-    value = _opened(value)
+    value = _decoded(value)
     if isinstance(value, list):
         step, dot, rest = path.partition(".")
         if not re.fullmatch(r"-?[0-9]+", step) or not -len(value) <= int(step) < len(value):
@@ -89,19 +90,24 @@ def value_at(value: Any, path: str) -> Any:
         return found
     wanted = path.lower()
     for key, inner in value.items():
-        spelt = key.strip().lower()
-        if spelt == wanted:
+        key_name = key.strip().lower()
+        if key_name == wanted:
             return inner
-        is_prefix = key != step and wanted.startswith(f"{spelt}.")
-        if is_prefix and (found := value_at(inner, path[len(spelt) + 1 :])) is not None:
+        is_prefix = key != step and wanted.startswith(f"{key_name}.")
+        if is_prefix and (found := value_at(inner, path[len(key_name) + 1 :])) is not None:
             return found
     return None
 
 
-def _opened(value: Any) -> Any:
+def _decoded(value: Any) -> Any:
     if isinstance(value, str) and value.startswith(("{", "[")):
         try:
             return msgspec.json.decode(value)
         except msgspec.DecodeError:
             return None
     return value
+
+
+def source_options(source: Source) -> SourceOptions:
+    scales = {name: MILLISECONDS_IN[unit] for name, unit in source.units.items() if unit != "ms"}
+    return SourceOptions(**source.model_dump(exclude={"path", "units"}), scales=scales)

@@ -3,9 +3,9 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from llmtel.ingest.records.limits import FIRST_YEAR, LAST_YEAR
-from llmtel.ingest.records.schema import Unreadable
+from llmtel.ingest.records.schema import UnreadableRecord
 
+FIRST_YEAR, LAST_YEAR = 2000, 2099
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 EARLIEST = (datetime(FIRST_YEAR, 1, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND
@@ -39,28 +39,28 @@ def parse_time(value: object, zone: tzinfo = UTC, date_order: str | None = None)
         if _NUMBER.fullmatch(text):
             return _from_epoch(int(text) if text.isdigit() else float(text.replace(",", ".")))
         try:
-            moment = _from_words(text[:100].lower(), date_order)
+            moment = _from_text(text[:100].lower(), date_order)
         except (ValueError, OverflowError):
-            raise Unreadable(_UNREADABLE) from None
+            raise UnreadableRecord(_UNREADABLE) from None
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=zone)
     micros = (moment - _EPOCH) // _MICROSECOND
     if not EARLIEST <= micros < LATEST:
-        raise Unreadable(_OUT_OF_RANGE)
+        raise UnreadableRecord(_OUT_OF_RANGE)
     return micros
 
 
 def _from_epoch(number: object) -> int:
     if not isinstance(number, int | float) or isinstance(number, bool):
-        raise Unreadable(_UNREADABLE)
+        raise UnreadableRecord(_UNREADABLE)
     # The allowed years span less than a factor of 1,000, so the size tells the unit.
     for micros in (number * 1_000_000, number * 1000, number, number // 1000):
         if EARLIEST <= micros < LATEST:
             return round(micros)
-    raise Unreadable(_OUT_OF_RANGE)
+    raise UnreadableRecord(_OUT_OF_RANGE)
 
 
-def _from_words(text: str, date_order: str | None) -> datetime:
+def _from_text(text: str, date_order: str | None) -> datetime:
     if re.match(r"\d{8}t\d{4}", text):
         return datetime.fromisoformat(text.upper())
     clock = _CLOCK.fullmatch(text)
@@ -81,7 +81,9 @@ def _zone(text: str) -> tzinfo | None:
         return None
     match = _ZONE.fullmatch(text)
     if not match:
-        raise Unreadable("The time's zone is unreadable or, like CST, names several. Write it as +01:00.")
+        raise UnreadableRecord(
+            "The time's zone is unreadable or, like CST, names several. Write it as +01:00."
+        )
     offset = timedelta(hours=int(match[2] or 0), minutes=int(match[3] or 0))
     return timezone(-offset if match[1] == "-" else offset)
 
@@ -101,7 +103,7 @@ def _date(text: str, date_order: str | None) -> tuple[int, int, int]:
     elif len(third) == 4 and (max(int(first), int(second)) > 12 or int(first) == int(second)):
         is_day_first = int(first) > 12
     else:
-        raise Unreadable(_AMBIGUOUS)
+        raise UnreadableRecord(_AMBIGUOUS)
     return (year, _month(second), int(first)) if is_day_first else (year, _month(first), int(second))
 
 

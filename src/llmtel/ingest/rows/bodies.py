@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from llmtel.ingest.records.schema import Body, Choice, Logprobs, Message, Part, Reply, Usage
+from llmtel.ingest.records.schema import BaseResponse, Body, Choice, ContentPart, Logprobs, Message, Usage
 from llmtel.ingest.rows.content_filter import read_raw_verdicts
 from llmtel.ingest.rows.errors import read_error
 from llmtel.ingest.rows.row_types import CallRow
@@ -50,15 +50,15 @@ def read_usage(row: CallRow, usage: Usage) -> None:
         row.reasoning_tokens = details.reasoning_tokens
 
 
-def read_prompt_verdicts(row: CallRow, reply: Reply) -> None:
+def read_prompt_verdicts(row: CallRow, reply: BaseResponse) -> None:
     if raw := reply.prompt_filter_results or reply.prompt_annotations:
         read_raw_verdicts(row, raw, "prompt")
 
 
 def first_logprob(logprobs: Logprobs) -> float | None:
     if logprobs.content:
-        return _possible(logprobs.content[0].logprob)
-    return _possible(logprobs.token_logprobs[0]) if logprobs.token_logprobs else None
+        return _valid_logprob(logprobs.content[0].logprob)
+    return _valid_logprob(logprobs.token_logprobs[0]) if logprobs.token_logprobs else None
 
 
 def set_choices(row: CallRow, texts: Sequence[str | None], reasons: Sequence[str | None]) -> None:
@@ -107,9 +107,9 @@ def _read_output(row: CallRow, body: Body) -> None:
     items = body.output if isinstance(body.output, list) else []
     messages = [item for item in items if item.type in ("message", None)]
     row.response_text = "".join(text_of(row, message) or "" for message in messages)
-    parts: list[Part] = next((m.content for m in messages if isinstance(m.content, list)), [])
+    parts: list[ContentPart] = next((m.content for m in messages if isinstance(m.content, list)), [])
     if parts and parts[0].logprobs:
-        row.first_token_logprob = _possible(parts[0].logprobs[0].logprob)
+        row.first_token_logprob = _valid_logprob(parts[0].logprobs[0].logprob)
     status = body.status if isinstance(body.status, str) else None
     if status not in _RUNNING:
         row.finish_reason = (body.incomplete_details and body.incomplete_details.reason) or status
@@ -122,6 +122,6 @@ def _read_output(row: CallRow, body: Body) -> None:
         row.conversation_id = conversation[:200]
 
 
-def _possible(logprob: float | None) -> float | None:
+def _valid_logprob(logprob: float | None) -> float | None:
     """Rounding can put a certain token a hair above zero."""
     return min(logprob, 0.0) if logprob is not None and -1e6 <= logprob <= 1e-3 else None

@@ -4,24 +4,34 @@ import re
 from contextlib import suppress
 from datetime import tzinfo
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 
-from llmtel.ingest.records.coercion import NULL_WORDS, Lenient, parse_object
-from llmtel.ingest.records.schema import Body, Call, Chunk, Part, Request, Turn, Unreadable
+from llmtel.ingest.records.coercion import NULL_WORDS, Coercer, parse_object
+from llmtel.ingest.records.schema import (
+    MAX_LABEL_CHARS,
+    MAX_MILLISECONDS,
+    Body,
+    Call,
+    Chunk,
+    ContentPart,
+    Request,
+    RequestMessage,
+    UnreadableRecord,
+)
 from llmtel.ingest.records.times import parse_time
 from llmtel.ingest.rows.bodies import read_body, read_usage
 from llmtel.ingest.rows.errors import read_code, read_error
-from llmtel.ingest.rows.labels import pairs, real_id
+from llmtel.ingest.rows.labels import label_pairs, real_id
 from llmtel.ingest.rows.row_types import CallRow, Pairs
 from llmtel.ingest.rows.streams import is_sse, parse_sse, read_stream
-from llmtel.ingest.rows.transport import read_headers, read_url, server_date
 from llmtel.store.schema import text_hash
 
 _Time = float | str | None
 
-_CONTENT = msgspec.json.Decoder(str | list[Part] | None)
-_INPUT = msgspec.json.Decoder(str | list[Turn | str] | None)
+_CONTENT = msgspec.json.Decoder(str | list[ContentPart] | None)
+_INPUT = msgspec.json.Decoder(str | list[RequestMessage | str] | None)
 _RESPONSE_IDS = ("chatcmpl-", "cmpl-", "resp_")
 _FAILED = ("error", "failed", "failure", "timeout")
 _PROVIDERS = {
@@ -31,9 +41,20 @@ _PROVIDERS = {
     "azureopenai": "azure",
 }
 _HEAD_OF_CUT_BODY = re.compile(r'"(id|model)": ?"([\w.:/-]{1,200})"')
+# Where two headers give one fact, the later in this list wins.
+_HEADER_COLUMNS = {
+    "x-request-id": "request_id",
+    "apim-request-id": "request_id",
+    "x-ms-region": "region",
+    "x-ms-deployment-name": "deployment",
+    "x-ms-served-model": "model",
+}
+_DEPLOYMENT = re.compile(r"/deployments/([^/?#]{1,200})")
+_API = re.compile(r"/(chat/completions|completions|embeddings|responses)/?(?:[?#]|$)")
+_HOST = re.compile(r"https?://[^/]*?(?:(api\.openai\.com)|\.(?:openai|cognitiveservices|ai)\.azure\.com)\b")
 
 
-def read_call(call: Call, lenient: Lenient, zone: tzinfo, date_order: str | None) -> CallRow:
+def read_call(call: Call, coercer: Coercer, zone: tzinfo, date_order: str | None) -> CallRow:
     # Setting a field of a row costs ten times a test, so the code here and below sets only what it has.
     row = CallRow(
         is_batch=call.batch,
@@ -50,18 +71,18 @@ def read_call(call: Call, lenient: Lenient, zone: tzinfo, date_order: str | None
     )
     if row.status_code is None and call.status and re.fullmatch(r"[1-5][0-9][0-9]", str(call.status)):
         row.status_code = int(call.status)
-    created = _read_response(row, call, lenient) or call.created or call.created_at
+    created = _read_response(row, call, coercer) or call.created or call.created_at
     if call.error is not None and call.response is not None:
         read_error(row, call.error)
     if call.error_code or call.error_type:
         _read_error_fields(row, call)
-    _read_request(row, call, lenient)
+    _read_request(row, call, coercer)
     if call.headers:
-        read_headers(row, call.headers)
+        _read_headers(row, call.headers)
     if call.url:
-        read_url(row, call.url)
+        _read_url(row, call.url)
     _read_context(row, call)
-    _read_flat_facts(row, call)
+    _read_flat_fields(row, call)
     # Wrappers write zeros for the usage that they lack. Only an answer from a cache really uses none.
     if row.prompt_tokens == 0 and not row.completion_tokens and not row.is_cache_hit:
         row.prompt_tokens = row.completion_tokens = row.cached_tokens = row.reasoning_tokens = None
@@ -69,8 +90,8 @@ def read_call(call: Call, lenient: Lenient, zone: tzinfo, date_order: str | None
     if (time := created if call.timestamp is None or call.timestamp == "" else call.timestamp) is not None:
         row.time = parse_time(time, zone, date_order)
     elif call.headers:
-        with suppress(Unreadable):
-            row.time = parse_time(server_date(call.headers))
+        with suppress(UnreadableRecord):
+            row.time = parse_time(_server_date(call.headers))
     if text := row.prompt_text:
         row.prompt_hash, row.prompt_chars = text_hash(text), len(text)
     else:
@@ -82,7 +103,7 @@ def read_call(call: Call, lenient: Lenient, zone: tzinfo, date_order: str | None
     return row
 
 
-def _read_response(row: CallRow, call: Call, lenient: Lenient) -> _Time:
+def _read_response(row: CallRow, call: Call, coercer: Coercer) -> _Time:
     response = call.response
     if response is None:
         read_body(row, call)
@@ -91,7 +112,7 @@ def _read_response(row: CallRow, call: Call, lenient: Lenient) -> _Time:
             row.response_id = None
         return None
     if isinstance(response, str):
-        created = _read_response_text(row, response.lstrip(), lenient)
+        created = _read_response_text(row, response.lstrip(), coercer)
     elif isinstance(response, list):
         created = read_stream(row, response, False)
     else:
@@ -108,24 +129,24 @@ def _read_response_body(row: CallRow, body: Body) -> _Time:
     return body.created or body.created_at
 
 
-def _read_response_text(row: CallRow, text: str, lenient: Lenient) -> _Time:
+def _read_response_text(row: CallRow, text: str, coercer: Coercer) -> _Time:
     if not text.startswith(("{", "[")) and is_sse(text):
-        return read_stream(row, *parse_sse(text, lenient))
-    if text.startswith("{") and (body := lenient.decode(text, Body)):
+        return read_stream(row, *parse_sse(text, coercer))
+    if text.startswith("{") and (body := coercer.decode(text, Body)):
         return _read_response_body(row, body)
     if text.startswith("[") and isinstance(chunks := parse_object(text), list):
-        return read_stream(row, lenient.convert(chunks, list[Chunk]), False)
+        return read_stream(row, coercer.convert(chunks, list[Chunk]), False)
     if (row.status_code or 0) >= 400 or text.startswith("Error code: "):
         read_error(row, text)
     elif text.startswith("{"):
-        whole_chunks, is_done = parse_sse(text, lenient)
+        whole_chunks, is_done = parse_sse(text, coercer)
         if whole_chunks:
             return read_stream(row, whole_chunks, is_done)
         # A gateway cut the body short. The call stands, with its usage unknown.
         head = dict(reversed(_HEAD_OF_CUT_BODY.findall(text, 0, 2000)))
         row.model = head.get("model")
         row.response_id = head["id"] if head.get("id", "").startswith(_RESPONSE_IDS) else None
-        lenient.unusable["response"] += 1
+        coercer.unusable["response"] += 1
     else:
         row.response_text = text
     return None
@@ -140,12 +161,12 @@ def _read_error_fields(row: CallRow, call: Call) -> None:
         read_code(row, code, kind)
 
 
-def _read_request(row: CallRow, call: Call, lenient: Lenient) -> None:
+def _read_request(row: CallRow, call: Call, coercer: Coercer) -> None:
     request = call.request
     if isinstance(request, str):
         if not request.lstrip().startswith("{"):
             row.prompt_text = request
-        request = lenient.decode(request, Request)
+        request = coercer.decode(request, Request)
     if call.stream is not None:
         row.is_stream = call.stream
     elif row.is_stream is None:
@@ -200,20 +221,20 @@ def _read_context(row: CallRow, call: Call) -> None:
     named = row.requested_model if row.provider == "azure" else None
     row.deployment = call.deployment or row.deployment or named
     if call.tags:
-        row.tags = pairs(call.tags)
+        row.tags = label_pairs(call.tags)
     if call.experiments:
         arm = {call.experiment: call.variant} if call.experiment and call.variant else {}
-        row.experiments = pairs(call.experiments | arm)
+        row.experiments = label_pairs(call.experiments | arm)
     elif call.experiment and call.variant:
         row.experiments = _one_arm(call.experiment, call.variant)
 
 
 @lru_cache(maxsize=1024)
 def _one_arm(experiment: str, variant: str) -> Pairs | None:
-    return pairs({experiment: variant})
+    return label_pairs({experiment: variant})
 
 
-def _read_flat_facts(row: CallRow, call: Call) -> None:
+def _read_flat_fields(row: CallRow, call: Call) -> None:
     """The fields of logs that keep no bodies. Written out, because a loop over names is slower."""
     row.response_id = (call.response_id and real_id(call.response_id)) or real_id(row.response_id)
     if call.provider_request_id:
@@ -248,3 +269,52 @@ def _read_flat_facts(row: CallRow, call: Call) -> None:
         row.is_connection_error = row.has_error = True
     if (row.status_code or 0) >= 400 or (call.status and str(call.status).lower() in _FAILED):
         row.has_error = True
+
+
+def _read_headers(row: CallRow, headers: dict[str, Any]) -> None:
+    row.provider, columns, processing = _header_plan(tuple(headers))
+    for name, column in columns:
+        value = headers[name]
+        if not (type(value) is str and len(value) <= MAX_LABEL_CHARS):
+            value = _header_text(value)
+        if value := real_id(value) if column == "request_id" else value:
+            setattr(row, column, value)
+    # A stream's headers leave before its first token, so there this one says nothing of the latency.
+    if processing and row.is_stream is False:
+        text = _header_text(headers[processing])
+        row.latency_ms = int(text) if text.isdecimal() and int(text) <= MAX_MILLISECONDS else None
+
+
+def _server_date(headers: dict[str, Any]) -> str:
+    return next((_header_text(value) for name, value in headers.items() if name.lower() == "date"), "")
+
+
+@lru_cache(maxsize=256)
+def _header_plan(names: tuple[str, ...]) -> tuple[str | None, tuple[tuple[str, str], ...], str | None]:
+    """The provider, the headers to copy, and the one with the duration. Logs repeat a few sets of names."""
+    by_lower_name = {name.lower(): name for name in names}
+    provider = None
+    if any(name == "apim-request-id" or name.startswith(("x-ms-", "azureai-")) for name in by_lower_name):
+        provider = "azure"
+    elif any(name.startswith("openai-") for name in by_lower_name):
+        provider = "openai"
+    columns = tuple(
+        (by_lower_name[name], column) for name, column in _HEADER_COLUMNS.items() if name in by_lower_name
+    )
+    return provider, columns, by_lower_name.get("openai-processing-ms")
+
+
+def _header_text(value: Any) -> str:
+    """Some HTTP libraries give each header as a list."""
+    value = value[0] if isinstance(value, list) and value else value
+    return str(value)[:MAX_LABEL_CHARS] if isinstance(value, str | int) else ""
+
+
+def _read_url(row: CallRow, url: str) -> None:
+    url = url[:2000]
+    if deployment := _DEPLOYMENT.search(url):
+        row.deployment, row.provider = deployment[1], "azure"
+    elif host := _HOST.match(url):
+        row.provider = "openai" if host[1] else "azure"
+    if not row.api and (api := _API.search(url)):
+        row.api = api[1].partition("/")[0]

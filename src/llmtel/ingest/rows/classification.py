@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from llmtel.ingest.records.schema import Body, Call, Record, Request
-from llmtel.ingest.records.source_options import our_name
+from llmtel.ingest.records.source_options import field_named
 from llmtel.ingest.rows.bodies import APIS
 from llmtel.ingest.rows.streams import is_sse
 
@@ -69,7 +69,7 @@ def _is_surely_call(record: Record) -> bool:
     return False
 
 
-class Shortcut:
+class FastCallDecoder:
     """Decodes a line straight into a `Call`, where it is plainly one.
 
     It allows only the keys of calls that went the long way before, so another format's records never pass.
@@ -84,7 +84,8 @@ class Shortcut:
         new = call.keys() - Call.__struct_fields__ - self._ignored
         # Those in another spelling need the long way, and these two can change what a record is.
         if any(
-            key in ("event", "custom_id") or (our_name(key) or "").partition(".")[0] in _CALL for key in new
+            key in ("event", "custom_id") or (field_named(key) or "").partition(".")[0] in _CALL
+            for key in new
         ):
             return False
         if len(self._ignored) + len(new) > _MAX_LEARNT_KEYS or not all(map(_is_plain_key, new)):

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw
 
 from llmtel.ingest.records.coercion import parse_json
-from llmtel.ingest.records.limits import MAX_LABEL_CHARS
+from llmtel.ingest.records.schema import MAX_LABEL_CHARS
 from llmtel.ingest.rows.row_types import CallRow, Verdict
 
 _SEVERITIES = (None, "safe", "low", "medium", "high")
@@ -26,32 +26,32 @@ def read_raw_verdicts(row: CallRow, raw: Raw, side: str, choice: int | None = No
     found = (_cached if len(data) < _CACHED_BYTES else _from_bytes)(data, side, choice)
     if found == (True, ()) and len(data) < _CACHED_BYTES and len(_all_safe) < 1000:
         _all_safe.add(data)
-    _keep(row, found)
+    _merge_verdicts(row, found)
 
 
 def read_verdicts(row: CallRow, value: Any, side: str) -> None:
-    _keep(row, _find(value, side, None))
+    _merge_verdicts(row, _find_verdicts(value, side, None))
 
 
 def _from_bytes(data: bytes, side: str, choice: int | None) -> _Found:
-    return _find(parse_json(data), side, choice)
+    return _find_verdicts(parse_json(data), side, choice)
 
 
 _cached = lru_cache(maxsize=2048)(_from_bytes)
 
 
-def _keep(row: CallRow, found: _Found) -> None:
+def _merge_verdicts(row: CallRow, found: _Found) -> None:
     has_run, verdicts = found
     if has_run is not None and row.is_filter_checked is not False:
         row.is_filter_checked = has_run
     if verdicts:
         # A stream repeats its verdicts as it goes: the gravest of each category stands.
         every = sorted([*(row.verdicts or ()), *verdicts], key=lambda v: (v[3], _SEVERITIES.index(v[2])))
-        gravest = {(v[0], v[1], v[4] or 0): v for v in every}
-        row.verdicts = [gravest[key] for key in sorted(gravest)]
+        most_severe = {(v[0], v[1], v[4] or 0): v for v in every}
+        row.verdicts = [most_severe[key] for key in sorted(most_severe)]
 
 
-def _find(value: Any, side: str, choice: int | None) -> _Found:
+def _find_verdicts(value: Any, side: str, choice: int | None) -> _Found:
     """`value` is a map of categories, or a list of entries that each hold one."""
     ran, verdicts = set(), []
     for entry in value if isinstance(value, list) else [value]:

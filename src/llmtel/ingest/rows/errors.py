@@ -14,7 +14,7 @@ _STATUS_CODE = re.compile(r"[45][0-9][0-9]")
 _STATUS_IN_TEXT = re.compile(r"(?:^|(?:error|status)[ _]code[:=]? ?|HTTP )([45][0-9][0-9])(?: |,|$)", re.I)
 _CODE_IN_TEXT = re.compile(r"""["']code["']: ?["']([\w.-]{1,64})["']""")
 _EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]{2,40}(?:Error|Exception|Timeout)\b")
-_LOST = re.compile(
+_CONNECTION_ERROR = re.compile(
     r"timed?[ _]?out|connect(?:ion)?[ _]?(?:error|reset|refused|aborted)|econn(?:reset|refused)", re.I
 )
 _SEARCHED_CHARS = 20_000
@@ -49,13 +49,13 @@ def read_error(row: CallRow, error: Any) -> None:
 def read_code(row: CallRow, code: str | None, kind: str | None) -> None:
     """An error's code and type, which win over any read before. Prose in their place is read as a message."""
     row.has_error = True
-    row.error_type = _code(kind) or row.error_type
-    row.error_code = _code(code) or row.error_code
-    if code and not _code(code):
+    row.error_type = _safe_code(kind) or row.error_type
+    row.error_code = _safe_code(code) or row.error_code
+    if code and not _safe_code(code):
         _read_message(row, code)
     elif code and _STATUS_CODE.fullmatch(code):
         _imply_status(row, code)
-    if _LOST.search(f"{row.error_code} {row.error_type}") and (row.status_code or 0) < 400:
+    if _CONNECTION_ERROR.search(f"{row.error_code} {row.error_type}") and (row.status_code or 0) < 400:
         row.is_connection_error = True
 
 
@@ -102,8 +102,8 @@ def _read_message(row: CallRow, text: str) -> None:
     if not row.error_code:
         quoted = _CODE_IN_TEXT.search(text)
         guesses = (code for pattern, code in _CODES_BY_MESSAGE if pattern.search(text))
-        row.error_code = _code(quoted[1]) if quoted else next(guesses, None)
-    if not row.error_code and (row.status_code or 0) < 400 and _LOST.search(text):
+        row.error_code = _safe_code(quoted[1]) if quoted else next(guesses, None)
+    if not row.error_code and (row.status_code or 0) < 400 and _CONNECTION_ERROR.search(text):
         row.is_connection_error = True
 
 
@@ -113,7 +113,7 @@ def _imply_status(row: CallRow, value: Any) -> None:
         row.status_code = int(value)
 
 
-def _code(text: str | None) -> str | None:
+def _safe_code(text: str | None) -> str | None:
     if not text or text.lower() in NULL_WORDS or not _CODE.fullmatch(text):
         return None
     return None if _KEY_LIKE.fullmatch(text) or SECRET.search(text) else text

@@ -2,9 +2,9 @@
 
 from datetime import tzinfo
 
-from llmtel.ingest.records.schema import Event, Unreadable
+from llmtel.ingest.records.schema import Event, UnreadableRecord
 from llmtel.ingest.records.times import parse_time
-from llmtel.ingest.rows.labels import pairs, real_id
+from llmtel.ingest.rows.labels import label_pairs, real_id
 from llmtel.ingest.rows.row_types import EventRow
 from llmtel.store.schema import text_hash
 
@@ -13,7 +13,7 @@ def read_event(event: Event, names: dict[str, str], zone: tzinfo, date_order: st
     """`names` maps a team's event names onto llmtel's."""
     name = (event.event or "").strip().replace("\0", "\ufffd")
     if not name:
-        raise Unreadable("The event's name is empty, too long or not text.")
+        raise UnreadableRecord("The event's name is empty, too long or not text.")
     row = EventRow(
         event_id=real_id(event.event_id),
         time=None if event.timestamp in (None, "") else parse_time(event.timestamp, zone, date_order),
@@ -31,7 +31,7 @@ def read_event(event: Event, names: dict[str, str], zone: tzinfo, date_order: st
         editor=event.editor,
         artifacts=event.artifacts,
         chars=event.chars,
-        tags=pairs(event.tags) if event.tags else None,
+        tags=label_pairs(event.tags) if event.tags else None,
     )
     if event.text is not None:
         row.text, row.text_hash, row.text_chars = event.text, text_hash(event.text), len(event.text)

@@ -3,10 +3,15 @@
 import re
 from typing import Any
 
-from llmtel.ingest.records.coercion import NULL_WORDS, as_text
-from llmtel.ingest.records.limits import MAX_LABEL_CHARS, MAX_TAGS
-from llmtel.ingest.rows.row_types import Pairs
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from llmtel.ingest.records.coercion import NULL_WORDS, as_text
+from llmtel.ingest.records.schema import MAX_LABEL_CHARS
+from llmtel.ingest.rows.row_types import Pairs
+from llmtel.store.schema import TEXT_COLUMNS
+
+MAX_TAGS = 100
 _PLACEHOLDER = re.compile(
     r"[<\[{].*[>\]}]|(.*[-_ ])?(x{3,}|\*{3,}|redacted|scrubbed|placeholder)|unknown|[0-]{8,}"
 )
@@ -17,6 +22,9 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 SECRET = re.compile(r"\bsk-[\w*-]{16,}|\bBearer \S{8,}|\beyJ[\w-]{10,}\.[\w-]{10,}\.")
+# What a logger prints for a missing value. Left in, it would make one user of everyone who has no id.
+_NO_LABEL = ["", "None", "null", "NULL", "undefined", "nan", "NaN", "N/A", "<nil>", "\\N"]
+_VERBATIM = {"file_id", "source_file", "content_hash", "reason", "event"}.union(*TEXT_COLUMNS.values())
 
 
 def real_id(value: str | None) -> str | None:
@@ -31,7 +39,7 @@ def real_id(value: str | None) -> str | None:
     return None if word in NULL_WORDS or _PLACEHOLDER.fullmatch(word) else value
 
 
-def pairs(given: dict[str, Any]) -> Pairs | None:
+def label_pairs(given: dict[str, Any]) -> Pairs | None:
     """A flat map of text, in the order of its keys, without empty values and credentials."""
     kept = {}
     for key, value in given.items():
@@ -40,3 +48,21 @@ def pairs(given: dict[str, Any]) -> Pairs | None:
         if not isinstance(value, dict | list) and not SECRET.search(text := as_text(value)[:MAX_LABEL_CHARS]):
             kept[key[:MAX_LABEL_CHARS].replace("\0", "\ufffd")] = text.replace("\0", "\ufffd")
     return tuple(sorted(kept.items())[:MAX_TAGS]) or None
+
+
+def clean_labels(table: pa.Table) -> pa.Table:
+    """Labels without the space around them or a NUL inside, and NULL where they only say "None"."""
+    for index, field in enumerate(table.schema):
+        if field.type != pa.string() or field.name in _VERBATIM or table[index].null_count == len(table):
+            continue
+        array = pc.ascii_trim_whitespace(table[index]).combine_chunks()
+        if b"\0" in array.buffers()[2].to_pybytes():
+            array = pc.replace_substring(array, "\0", "\ufffd")
+        if field.name.endswith("_id") and pc.ends_with(array, ".0").true_count:
+            # A table with gaps turns a column of whole numbers into floats.
+            array = pc.replace_substring_regex(array, r"^([0-9]+)\.0$", r"\1")
+        is_missing = pc.is_in(array, pa.array(_NO_LABEL))
+        table = table.set_column(
+            index, field, pc.if_else(is_missing, None, array) if is_missing.true_count else array
+        )
+    return table

@@ -15,15 +15,15 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from llmtel.ingest.decoding.split import Split
-from llmtel.ingest.records.coercion import TOO_DEEP, Lenient, parse_json
-from llmtel.ingest.records.schema import Call, Chunk, Event, Record, Unreadable
-from llmtel.ingest.records.source_options import FIELDS, Reading, put, respelt, value_at
+from llmtel.ingest.records.coercion import TOO_DEEP, Coercer, parse_json
+from llmtel.ingest.records.schema import Call, Chunk, Event, Record, UnreadableRecord
+from llmtel.ingest.records.source_options import FIELDS, SourceOptions, set_field, value_at, with_field_names
 from llmtel.ingest.records.times import EARLIEST
 from llmtel.ingest.rows import classification
 from llmtel.ingest.rows.calls import read_call
 from llmtel.ingest.rows.events import read_event
-from llmtel.ingest.rows.loose import LooseStreams, is_chunk
 from llmtel.ingest.rows.row_types import CallRow, EventRow, RejectRow
+from llmtel.ingest.rows.streams import StreamAssembler, is_chunk
 from llmtel.ingest.vendors import VENDORS
 from llmtel.ingest.vendors.openai_batch import BATCH, LISTING, from_pair
 from llmtel.ingest.vendors.vendor import Vendor
@@ -35,7 +35,7 @@ _SSE_FRAMING = re.compile(rb"(event: ?[\w.]+|id: ?\S+|retry: ?\d+|:[\w -]*|(data
 # Sorted keys and one spelling of each string, so that a record's hash does not depend on how it was saved.
 _canonical = msgspec.json.Encoder(order="sorted").encode
 # What a reader raises on a record whose parts are not of the types that its format gives them.
-_MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+_TYPE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 
 
 @dataclass
@@ -57,53 +57,53 @@ def read_split(split: Split) -> Iterator[Rows]:
     return _SplitReader(split).read(_BATCH_ROWS)
 
 
-def read_records(records: Sequence[Any], reading: Reading | None = None) -> Rows:
+def read_records(records: Sequence[Any], options: SourceOptions | None = None) -> Rows:
     """Read records that are already in memory, as if they were the lines of a file."""
     data = msgspec.json.Encoder().encode_lines(records)
-    split = Split(data, range(1, len(records) + 1), reading=reading or Reading(), file_time=EARLIEST)
+    split = Split(data, range(1, len(records) + 1), options=options or SourceOptions(), file_time=EARLIEST)
     (rows,) = _SplitReader(split).read(len(records) + 1)
     return rows
 
 
 class _SplitReader:
     def __init__(self, split: Split) -> None:
-        self.split, self.reading = split, split.reading
-        self.zone = UTC if split.reading.timezone == "UTC" else ZoneInfo(split.reading.timezone)
-        self.lenient = Lenient(split.reading.decimal or split.decimal)
-        self.rows = Rows(unusable=self.lenient.unusable)
-        self.is_reshaped = bool(self.reading.fields or self.reading.defaults or self.reading.scales)
-        self.shortcut = classification.Shortcut()
+        self.split, self.options = split, split.options
+        self.zone = UTC if split.options.timezone == "UTC" else ZoneInfo(split.options.timezone)
+        self.coercer = Coercer(split.options.decimal or split.decimal)
+        self.rows = Rows(unusable=self.coercer.unusable)
+        self.has_mapping = bool(self.options.fields or self.options.defaults or self.options.scales)
+        self.fast_decoder = classification.FastCallDecoder()
         self.expects_call = False
         self.last_timed: list[tuple[int, int]] = []
-        self.loose: LooseStreams | None = None
-        self.waiting: dict[Vendor, list[tuple[int, Record]]] = defaultdict(list)
+        self.assembler: StreamAssembler | None = None
+        self.deferred: dict[Vendor, list[tuple[int, Record]]] = defaultdict(list)
 
     def read(self, batch_rows: int) -> Iterator[Rows]:
         for count, (line, data) in enumerate(
             zip(self.split.lines, io.BytesIO(self.split.data), strict=False), 1
         ):
             try:
-                if self.expects_call and (call := self.shortcut.decode(data)):
+                if self.expects_call and (call := self.fast_decoder.decode(data)):
                     self._add_call(line, call, data)
                 else:
                     self._read_line(line, data)
-            except (Unreadable, RecursionError, *_MISSHAPEN) as error:
+            except (UnreadableRecord, RecursionError, *_TYPE_ERRORS) as error:
                 self._reject(line, error)
             if count % batch_rows == 0 and self._borrow_times(None):
                 yield self.rows
-                self.lenient.unusable = Counter()
-                self.rows = Rows(unusable=self.lenient.unusable)
-        for vendor, records in self.waiting.items():
-            self._read_related(vendor, records)
-        for stream in self.loose.streams if self.loose else ():
+                self.coercer.unusable = Counter()
+                self.rows = Rows(unusable=self.coercer.unusable)
+        for vendor, records in self.deferred.items():
+            self._read_deferred(vendor, records)
+        for stream in self.assembler.streams if self.assembler else ():
             if stream.line and not stream.has_begun:
                 self.rows.ignored += 1
             elif stream.line:
-                self._guarded(
+                self._read_or_reject(
                     stream.line, self._add_stream, stream.first or {}, stream.chunks, stream.is_done
                 )
         for line, reason in self.split.rejects:
-            self._reject(line, Unreadable(reason))
+            self._reject(line, UnreadableRecord(reason))
         self._borrow_times(self.split.file_time)
         yield self.rows
 
@@ -114,7 +114,7 @@ class _SplitReader:
             data = data.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n\0")
             if _SSE_FRAMING.fullmatch(data):
                 if data.endswith(b"[DONE]"):
-                    self._streams().end(line)
+                    self._assembler().end(line)
                 return
             if not (data := data.removeprefix(b"data:")):
                 return
@@ -122,112 +122,116 @@ class _SplitReader:
         if not isinstance(value, list) or (value and not any(isinstance(item, dict) for item in value)):
             self._read_record(line, value, data)
         elif pair := from_pair(value):
-            self._read_own(line, pair, value, value)
+            self._read_native(line, pair, value, value)
         else:
             for record in value:
-                self._guarded(line, self._read_record, record, None)
+                self._read_or_reject(line, self._read_record, record, None)
 
     def _read_record(self, line: int, record: Any, data: bytes | None) -> None:
         if not isinstance(record, dict):
-            raise Unreadable("This is not a JSON object.")
+            raise UnreadableRecord("This is not a JSON object.")
         is_plain = record.keys() <= FIELDS
-        if is_plain and not self.is_reshaped and classification.is_event(record):
+        if is_plain and not self.has_mapping and classification.is_event(record):
             self._add_event(line, record, record)
-        elif is_chunk(record) or (self.loose and self.loose.takes_error(record)):
-            self._streams().add(line, record, self.lenient.convert(record, Chunk))
+        elif is_chunk(record) or (self.assembler and self.assembler.takes_error(record)):
+            self._assembler().add(line, record, self.coercer.convert(record, Chunk))
         elif vendor := None if is_plain else _vendor_of(record):
-            if vendor.survey:
-                self.waiting[vendor].append((line, record))
+            if vendor.prescan:
+                self.deferred[vendor].append((line, record))
             else:
                 self._read_vendor(line, vendor, record, None)
         else:
-            self._read_own(line, record if is_plain else respelt(record), record, data or record)
+            self._read_native(line, record if is_plain else with_field_names(record), record, data or record)
 
-    def _read_own(self, line: int, record: Record, original: Any, content: Any) -> None:
+    def _read_native(self, line: int, record: Record, original: Any, content: Any) -> None:
         is_mapped, is_mostly_other = False, len(original) > 2 * len(record)
-        if self.is_reshaped:
-            record, is_mapped = self._mapped(record, original, self.reading.scales)
+        if self.has_mapping:
+            record, is_mapped = self._mapped(record, original, self.options.scales)
         # Settled before the defaults, which must not make a call out of a line that is none.
         is_call = is_mapped or classification.is_call(record, is_mostly_other=is_mostly_other)
-        if self.reading.defaults:
+        if self.options.defaults:
             record = self._with_defaults(record)
         if classification.is_event(record):
             self._add_event(line, record, original)
         elif classification.is_other_object(record):
             self.rows.ignored += 1
         elif is_call:
-            self._add_call(line, self.lenient.convert(record, Call), content)
+            self._add_call(line, self.coercer.convert(record, Call), content)
             self.rows.formats.add("calls")
-            if not self.is_reshaped and isinstance(original, dict):
-                self.expects_call = self.shortcut.learn(original)
+            if not self.has_mapping and isinstance(original, dict):
+                self.expects_call = self.fast_decoder.learn(original)
         elif classification.is_bare_error(original):
             self._add_call(line, Call(error=original), content)
             self.rows.formats.add("calls")
         else:
-            raise Unreadable(UNKNOWN_SHAPE)
+            raise UnreadableRecord(UNKNOWN_SHAPE)
 
     def _mapped(self, record: Record, original: Any, scales: dict[str, float]) -> tuple[Record, bool]:
         """The record with its source's fields and units, and whether it had any of those fields."""
         record, is_mapped = dict(record), False
-        for name, path in self.reading.fields.items():
+        for name, path in self.options.fields.items():
             if (value := value_at(original, path)) is not None:
-                put(record, name, value, overwrite=True)
+                set_field(record, name, value, overwrite=True)
                 self.rows.found_fields.add(name)
                 is_mapped = True
         for name, scale in scales.items():
             value = record.get(name)
-            number = self.lenient.number(value, name) if isinstance(value, str) else value
+            number = self.coercer.number(value, name) if isinstance(value, str) else value
             if isinstance(number, int | float) and not isinstance(number, bool):
                 record[name] = round(number * scale, 6)
         return record, is_mapped
 
     def _with_defaults(self, record: Record) -> Record:
-        for name, value in self.reading.defaults.items():
-            put(record, name, value, overwrite=False)
+        for name, value in self.options.defaults.items():
+            set_field(record, name, value, overwrite=False)
         return record
 
-    def _read_related(self, vendor: Vendor, records: list[tuple[int, Record]]) -> None:
-        look_over = vendor.survey
-        assert look_over
+    def _read_deferred(self, vendor: Vendor, records: list[tuple[int, Record]]) -> None:
+        prescan_of = vendor.prescan
+        assert prescan_of
         earlier = [record for record in self._earlier_records() if _vendor_of(record) is vendor]
         try:
-            survey = look_over([*earlier, *(record for _, record in records)])
-        except (Unreadable, RecursionError, *_MISSHAPEN):
+            prescan = prescan_of([*earlier, *(record for _, record in records)])
+        except (UnreadableRecord, RecursionError, *_TYPE_ERRORS):
             # Find the records at fault, so that they take no others with them.
-            records = [(n, r) for n, r in records if self._guarded(n, lambda _, r: look_over([r]), r)]
-            survey = look_over([record for _, record in records])
+            records = [(n, r) for n, r in records if self._read_or_reject(n, lambda _, r: prescan_of([r]), r)]
+            prescan = prescan_of([record for _, record in records])
         for line, record in records:
-            self._guarded(line, self._read_vendor, vendor, record, survey)
+            self._read_or_reject(line, self._read_vendor, vendor, record, prescan)
 
-    def _read_vendor(self, line: int, vendor: Vendor, record: Record, survey: Any) -> None:
+    def _read_vendor(self, line: int, vendor: Vendor, record: Record, prescan: Any) -> None:
         self.rows.formats.add(vendor.name)
-        for item in list(vendor.read(record, survey)) or [None]:
+        for item in list(vendor.read(record, prescan)) or [None]:
             if item is None:
                 self.rows.ignored += 1
-            elif isinstance(item, Unreadable):
+            elif isinstance(item, UnreadableRecord):
                 self._reject(line, item)
             else:
-                self._guarded(line, self._add_vendor_call, item, record)
+                self._read_or_reject(line, self._add_vendor_call, item, record)
 
     def _add_vendor_call(self, line: int, item: Record, original: Record) -> None:
-        scales = {name: scale for name, scale in self.reading.scales.items() if name in self.reading.fields}
-        record = self._with_defaults(self._mapped(item, original, scales)[0]) if self.is_reshaped else item
-        self._add_call(line, self.lenient.convert(record, Call), item)
+        scales = {name: scale for name, scale in self.options.scales.items() if name in self.options.fields}
+        record = self._with_defaults(self._mapped(item, original, scales)[0]) if self.has_mapping else item
+        self._add_call(line, self.coercer.convert(record, Call), item)
 
     def _add_stream(self, line: int, first: Record, chunks: list[Chunk], is_done: bool) -> None:
-        context = {key: value for key, value in respelt(first).items() if key not in Chunk.__struct_fields__}
-        if self.is_reshaped:
-            context = self._with_defaults(self._mapped(context, first, self.reading.scales)[0])
-        call = self.lenient.convert(context, Call)
+        context = {
+            key: value for key, value in with_field_names(first).items() if key not in Chunk.__struct_fields__
+        }
+        if self.has_mapping:
+            context = self._with_defaults(self._mapped(context, first, self.options.scales)[0])
+        call = self.coercer.convert(context, Call)
         call.response = chunks
         if is_done:
             call.unfinished = False
-        self._add_call(line, call, msgspec.json.encode([first, [_said(chunk) for chunk in chunks]]))
+        self._add_call(
+            line, call, msgspec.json.encode([first, [_stream_identity(chunk) for chunk in chunks]])
+        )
         self.rows.formats.add("streams")
 
     def _add_call(self, line: int, call: Call, content: Any) -> None:
         """`content` is the record as it was logged: its bytes where they are at hand, else its value."""
-        row = read_call(call, self.lenient, self.zone, self.reading.date_order)
+        row = read_call(call, self.coercer, self.zone, self.options.date_order)
         if not isinstance(content, bytes):
             content = _canonical(content)
         elif not (row.response_id or row.request_id):
@@ -241,17 +245,17 @@ class _SplitReader:
         try:
             event = msgspec.convert(record, Event)
         except msgspec.ValidationError:
-            event = self.lenient.convert(record, Event)
-        row = read_event(event, self.reading.events, self.zone, self.reading.date_order)
+            event = self.coercer.convert(record, Event)
+        row = read_event(event, self.options.events, self.zone, self.options.date_order)
         row.content_hash = xxh3_128_hexdigest(_canonical(original))
         row.source_line = line
         self.rows.events.append(row)
         self.rows.formats.add("events")
 
-    def _guarded(self, line: int, read: Callable[..., object], *arguments: Any) -> bool:
+    def _read_or_reject(self, line: int, read: Callable[..., object], *arguments: Any) -> bool:
         try:
             read(line, *arguments)
-        except (Unreadable, RecursionError, *_MISSHAPEN) as error:
+        except (UnreadableRecord, RecursionError, *_TYPE_ERRORS) as error:
             self._reject(line, error)
             return False
         return True
@@ -260,20 +264,22 @@ class _SplitReader:
         # Another exception's message could quote the record.
         reason = f"The record is not in the form of its format ({type(error).__name__})."
         reason = TOO_DEEP if isinstance(error, RecursionError) else reason
-        self.rows.rejects.append(RejectRow(line, str(error) if isinstance(error, Unreadable) else reason))
+        self.rows.rejects.append(
+            RejectRow(line, str(error) if isinstance(error, UnreadableRecord) else reason)
+        )
 
-    def _streams(self) -> LooseStreams:
-        if self.loose is None:
-            self.loose = LooseStreams()
+    def _assembler(self) -> StreamAssembler:
+        if self.assembler is None:
+            self.assembler = StreamAssembler()
             for record in self._earlier_records():
                 if is_chunk(record):
-                    with suppress(Unreadable, RecursionError, *_MISSHAPEN):
-                        self.loose.add(None, record, Lenient().convert(record, Chunk))
-        return self.loose
+                    with suppress(UnreadableRecord, RecursionError, *_TYPE_ERRORS):
+                        self.assembler.add(None, record, Coercer().convert(record, Chunk))
+        return self.assembler
 
     def _earlier_records(self) -> Iterator[Record]:
         for data in self.split.before.split(b"\n"):
-            with suppress(Unreadable):
+            with suppress(UnreadableRecord):
                 value = parse_json(data.removeprefix(b"data:"))
                 yield from (r for r in (value if isinstance(value, list) else [value]) if isinstance(r, dict))
 
@@ -298,12 +304,12 @@ def _vendor_of(record: Record) -> Vendor | None:
         try:
             if vendor.recognises(record):
                 return vendor
-        except _MISSHAPEN:
+        except _TYPE_ERRORS:
             continue
     return None
 
 
-def _said(chunk: Chunk) -> Any:
+def _stream_identity(chunk: Chunk) -> Any:
     """What tells one stream from another where they have no ids."""
     return [
         chunk.type,

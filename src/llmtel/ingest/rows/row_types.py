@@ -4,9 +4,6 @@ from collections.abc import Sequence
 
 import msgspec
 import pyarrow as pa
-import pyarrow.compute as pc
-
-from llmtel.store.schema import TEXT_COLUMNS
 
 Pairs = tuple[tuple[str, str], ...]
 Verdict = tuple[str, str, str | None, bool, int | None]
@@ -102,11 +99,6 @@ class EventRow(Row, gc=False):
     text_chars: int | None = None
 
 
-# What a logger prints for a missing value. Left in, it would make one user of everyone who has no id.
-_NO_LABEL = ["", "None", "null", "NULL", "undefined", "nan", "NaN", "N/A", "<nil>", "\\N"]
-_VERBATIM = {"file_id", "source_file", "content_hash", "reason", "event"}.union(*TEXT_COLUMNS.values())
-
-
 def to_table(
     rows: Sequence[Row], schema: pa.Schema, load_id: int = 0, file_id: str = "", source_file: str = ""
 ) -> pa.Table:
@@ -121,24 +113,6 @@ def to_table(
     columns = zip(*map(msgspec.structs.astuple, rows), strict=True)
     arrays += [_column(values, field) for values, field in zip(columns, fields[len(shared) :], strict=True)]
     return pa.Table.from_arrays(arrays, schema=schema)
-
-
-def cleaned(table: pa.Table) -> pa.Table:
-    """Labels without the space around them or a NUL inside, and NULL where they only say "None"."""
-    for index, field in enumerate(table.schema):
-        if field.type != pa.string() or field.name in _VERBATIM or table[index].null_count == len(table):
-            continue
-        array = pc.ascii_trim_whitespace(table[index]).combine_chunks()
-        if b"\0" in array.buffers()[2].to_pybytes():
-            array = pc.replace_substring(array, "\0", "\ufffd")
-        if field.name.endswith("_id") and pc.ends_with(array, ".0").true_count:
-            # A table with gaps turns a column of whole numbers into floats.
-            array = pc.replace_substring_regex(array, r"^([0-9]+)\.0$", r"\1")
-        is_missing = pc.is_in(array, pa.array(_NO_LABEL))
-        table = table.set_column(
-            index, field, pc.if_else(is_missing, None, array) if is_missing.true_count else array
-        )
-    return table
 
 
 def _column(values: tuple[object, ...], field: pa.Field) -> pa.Array:

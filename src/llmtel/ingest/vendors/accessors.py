@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.records.schema import Record, UnreadableRecord
 from llmtel.ingest.records.times import parse_time
 
 _Item = TypeVar("_Item")
@@ -80,12 +80,12 @@ def elapsed_ms(start: Any, end: Any) -> float | None:
         return None
     try:
         elapsed = (parse_time(end) - parse_time(start)) / 1000
-    except Unreadable:
+    except UnreadableRecord:
         return None
     return elapsed if elapsed > 0 else None
 
 
-def folded(record: Record) -> Record:
+def fold_keys(record: Record) -> Record:
     """With keys in lower case and without underscores: startTime, start_time and StartTime are one."""
     return dict(zip(_folded_keys(tuple(record)), record.values(), strict=True))
 
@@ -95,7 +95,7 @@ def _folded_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(str(key).strip().lower().replace("_", "") for key in keys)
 
 
-def unwrapped(record: Record, key: str) -> list[Any]:
+def batch_items(record: Record, key: str) -> list[Any]:
     """The items of a page or batch such as {"data": [...]}, else the record itself."""
     items = record.get(key)
     return items if isinstance(items, list) and items and isinstance(items[0], dict) else [record]
@@ -103,16 +103,16 @@ def unwrapped(record: Record, key: str) -> list[Any]:
 
 def each(
     items: Iterable[_Item], read: Callable[[_Item], Record | None]
-) -> Iterator[Record | Unreadable | None]:
+) -> Iterator[Record | UnreadableRecord | None]:
     """Reads the items of one record, so that a bad one does not take the others with it."""
     for item in items:
         try:
             yield read(item)
-        except Unreadable as reason:
+        except UnreadableRecord as reason:
             yield reason
 
 
 def as_object(item: Any) -> Record:
     if not isinstance(item, dict):
-        raise Unreadable("An item of the batch is not a JSON object.")
+        raise UnreadableRecord("An item of the batch is not a JSON object.")
     return item

@@ -9,6 +9,7 @@ from typing import Any
 
 from llmtel.ingest.records.schema import Record
 from llmtel.ingest.vendors.accessors import (
+    batch_items,
     first,
     flag,
     mapping,
@@ -16,7 +17,6 @@ from llmtel.ingest.vendors.accessors import (
     objects,
     text,
     unless_zero,
-    unwrapped,
 )
 from llmtel.ingest.vendors.azure_rows import api_of_operation, columns, flattened, logged_time
 from llmtel.ingest.vendors.conventions import last_user_text, message_text
@@ -34,9 +34,9 @@ def recognises(record: Record) -> bool:
     return _log_of(columns(record)) is not None
 
 
-def survey(records: Sequence[Record]) -> set[str]:
+def prescan(records: Sequence[Record]) -> set[str]:
     """The correlation ids that the LLM log has a call for."""
-    items = [item for record in records for item in unwrapped(record, "records") if isinstance(item, dict)]
+    items = [item for record in records for item in batch_items(record, "records") if isinstance(item, dict)]
     rows = [flattened(item) for item in items if _log_of(columns(item)) == "llm"]
     return {text(row, "correlationid") for row in rows if _names_a_call(row)} - {""}
 
@@ -47,10 +47,10 @@ def read(record: Record, logged_calls: set[str]) -> Iterable[Record | None]:
 
 def call(record: Record, logged_calls: set[str]) -> Record | None:
     row = flattened(record)
-    facts = _llm_facts(row, logged_calls) if _log_of(columns(record)) == "llm" else _gateway_facts(row)
-    if facts is None:
+    fields = _llm_fields(row, logged_calls) if _log_of(columns(record)) == "llm" else _gateway_fields(row)
+    if fields is None:
         return None
-    return {"timestamp": logged_time(row), "provider_request_id": first(row, "correlationid"), **facts}
+    return {"timestamp": logged_time(row), "provider_request_id": first(row, "correlationid"), **fields}
 
 
 def _log_of(row: Record) -> str | None:
@@ -72,7 +72,7 @@ def _names_a_call(row: Record) -> bool:
     return bool(first(row, "deploymentname", "modelname") or number(row.get("prompttokens")))
 
 
-def _llm_facts(row: Record, logged_calls: set[str]) -> Record | None:
+def _llm_fields(row: Record, logged_calls: set[str]) -> Record | None:
     # A piece of a message over 32 KB is not whole JSON, and so gives no text.
     prompt = last_user_text(_messages(row.get("requestmessages")))
     replies = _messages(row.get("responsemessages"))
@@ -97,7 +97,7 @@ def _messages(value: Any) -> list[Record]:
     return objects(value) or ([message] if (message := mapping(value)) else [])
 
 
-def _gateway_facts(row: Record) -> Record | None:
+def _gateway_fields(row: Record) -> Record | None:
     # The query may hold a subscription key.
     urls = [url.partition("?")[0] for url in (text(row, "backendurl"), text(row, "url")) if url]
     url = next(filter(_ENDPOINT.search, urls), None)
@@ -145,4 +145,4 @@ def _response(logged: Any, is_cache_hit: bool) -> Record:
     }
 
 
-VENDOR = Vendor("api-management", recognises, read, survey)
+VENDOR = Vendor("api-management", recognises, read, prescan)

@@ -7,17 +7,17 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.records.schema import Record, UnreadableRecord
 from llmtel.ingest.vendors import api_management
 from llmtel.ingest.vendors.accessors import (
     as_object,
+    batch_items,
     each,
     first,
     number,
     parsed,
     text,
     unless_zero,
-    unwrapped,
 )
 from llmtel.ingest.vendors.azure_rows import api_of_operation, columns, flattened, logged_time
 from llmtel.ingest.vendors.vendor import Vendor
@@ -28,7 +28,7 @@ _TICKS_AT_1970 = 621_355_968_000_000_000
 
 
 def recognises(record: Record) -> bool:
-    item = unwrapped(record, "records")[0]
+    item = batch_items(record, "records")[0]
     row = columns(item)
     return (
         text(row, "category").lower() in (_REQUESTS, _USAGE)
@@ -39,14 +39,14 @@ def recognises(record: Record) -> bool:
     )
 
 
-def read(record: Record, logged_calls: set[str]) -> Iterable[Record | Unreadable | None]:
+def read(record: Record, logged_calls: set[str]) -> Iterable[Record | UnreadableRecord | None]:
     def read_item(item: Any) -> Record | None:
         # One event hub can carry the logs of both services.
         if api_management.recognises(as_object(item)):
             return api_management.call(item, logged_calls)
         return _call(flattened(item))
 
-    return each(unwrapped(record, "records"), read_item)
+    return each(batch_items(record, "records"), read_item)
 
 
 def _call(row: Record) -> Record | None:
@@ -102,4 +102,4 @@ def _count(value: Any) -> Any:
     return sum(known) if known and len(known) == len(counts) else None
 
 
-VENDOR = Vendor("azure-monitor", recognises, read, api_management.survey)
+VENDOR = Vendor("azure-monitor", recognises, read, api_management.prescan)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.records.schema import Record, UnreadableRecord
 from llmtel.ingest.vendors.accessors import first, mapping
 
 _TYPE_SUFFIX = re.compile(r"_[sdbg]$")
@@ -34,7 +34,9 @@ def flattened(record: Record) -> Record:
 def logged_time(row: Record) -> Any:
     time = first(row, "time", "timegenerated", "timegenerated[utc]", "enqueuetime", "fluentdingesttimestamp")
     if time is None and any(name.startswith("timegenerated[") and "[utc]" not in name for name in row):
-        raise Unreadable("TimeGenerated is in a local time zone. Export it again with the portal set to UTC.")
+        raise UnreadableRecord(
+            "TimeGenerated is in a local time zone. Export it again with the portal set to UTC."
+        )
     return time
 
 

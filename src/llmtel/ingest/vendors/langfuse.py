@@ -4,29 +4,29 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.records.schema import Record, UnreadableRecord
 from llmtel.ingest.vendors import conventions
 from llmtel.ingest.vendors.accessors import (
+    batch_items,
     each,
     elapsed_ms,
     first,
     flag,
-    folded,
+    fold_keys,
     mapping,
     number,
     objects,
     parsed,
     text,
-    unwrapped,
 )
-from llmtel.ingest.vendors.span_tree import Kind, Node, Tree
+from llmtel.ingest.vendors.span_tree import Role, SpanNode, SpanTree
 from llmtel.ingest.vendors.vendor import Vendor
 
-_KINDS = {
-    "GENERATION": Kind.MODEL,
-    "EMBEDDING": Kind.MODEL,
-    **dict.fromkeys(["AGENT", "TOOL", "RETRIEVER", "EVALUATOR", "GUARDRAIL"], Kind.BOUNDARY),
-    **dict.fromkeys(["SPAN", "EVENT", "CHAIN"], Kind.CHAIN),
+_ROLES = {
+    "GENERATION": Role.MODEL,
+    "EMBEDDING": Role.MODEL,
+    **dict.fromkeys(["AGENT", "TOOL", "RETRIEVER", "EVALUATOR", "GUARDRAIL"], Role.BOUNDARY),
+    **dict.fromkeys(["SPAN", "EVENT", "CHAIN"], Role.CHAIN),
 }
 _INPUT = ("input", "prompt_tokens", "input_tokens")
 _OUTPUT = ("output", "completion_tokens", "output_tokens")
@@ -34,20 +34,20 @@ _TOTAL = ("total", "total_tokens")
 
 
 def recognises(record: Record) -> bool:
-    row = folded(unwrapped(record, "data")[0])
+    row = fold_keys(batch_items(record, "data")[0])
     return (
-        (text(row, "type").upper() in _KINDS and "traceid" in row and "starttime" in row)
+        (text(row, "type").upper() in _ROLES and "traceid" in row and "starttime" in row)
         or (isinstance(row.get("observations"), list) and ("trace" in row or "timestamp" in row))
         # The traces and scores that a bulk export puts beside the observations.
         or ("projectid" in row and ("bookmarked" in row or ("datatype" in row and "source" in row)))
     )
 
 
-def survey(records: Sequence[Record]) -> Tree:
-    return Tree(_node(row, trace) for record in records for row, trace in _observations(record))
+def prescan(records: Sequence[Record]) -> SpanTree:
+    return SpanTree(_node(row, trace) for record in records for row, trace in _observations(record))
 
 
-def read(record: Record, tree: Tree) -> Iterable[Record | Unreadable | None]:
+def read(record: Record, tree: SpanTree) -> Iterable[Record | UnreadableRecord | None]:
     def read_observation(item: tuple[Record, Record]) -> Record | None:
         node = _node(*item)
         return _call(item[0], node) | tree.labels(node) if tree.is_call(node) else None
@@ -57,14 +57,14 @@ def read(record: Record, tree: Tree) -> Iterable[Record | Unreadable | None]:
 
 def _observations(record: Record) -> Iterator[tuple[Record, Record]]:
     """Each with its trace, where the record has it."""
-    for item in objects(unwrapped(record, "data")):
+    for item in objects(batch_items(record, "data")):
         trace = mapping(item.get("trace")) or item
         observations = objects(item.get("observations")) or objects(trace.get("observations"))
         for observation in observations or [item]:
-            yield folded(observation), folded(trace) if observations else {}
+            yield fold_keys(observation), fold_keys(trace) if observations else {}
 
 
-def _node(row: Record, trace: Record) -> Node:
+def _node(row: Record, trace: Record) -> SpanNode:
     trace_id = text(row, "traceid")
     labels = {
         "user_id": first(row, "userid") or first(trace, "userid"),
@@ -72,10 +72,10 @@ def _node(row: Record, trace: Record) -> Node:
         **conventions.own_labels(mapping(trace.get("metadata"))),
         **conventions.own_labels(mapping(row.get("metadata"))),
     }
-    return Node(
+    return SpanNode(
         id=f"{trace_id}-{own_id}" if (own_id := text(row, "id")) else "",
         parent_id=f"{trace_id}-{text(row, 'parentobservationid')}",
-        kind=_KINDS.get(text(row, "type").upper(), Kind.CHAIN),
+        role=_ROLES.get(text(row, "type").upper(), Role.CHAIN),
         has_tokens=bool(_tokens(row)),
         is_failed=_is_failed(row),
         labels={name: value for name, value in labels.items() if value is not None},
@@ -86,7 +86,7 @@ def _is_failed(row: Record) -> bool:
     return text(row, "level").upper() == "ERROR"
 
 
-def _call(row: Record, node: Node) -> Record:
+def _call(row: Record, node: SpanNode) -> Record:
     start, end = first(row, "starttime"), first(row, "endtime")
     call = {
         "timestamp": start,
@@ -160,4 +160,4 @@ def _has(key: str, *words: str) -> bool:
     return any(word in key for word in words)
 
 
-VENDOR = Vendor("langfuse", recognises, read, survey)
+VENDOR = Vendor("langfuse", recognises, read, prescan)

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.records.schema import Record, UnreadableRecord
 from llmtel.ingest.vendors import conventions
 from llmtel.ingest.vendors.accessors import (
     as_object,
+    batch_items,
     each,
     elapsed_ms,
     first,
     flag,
-    folded,
+    fold_keys,
     mapping,
     number,
     parsed,
     text,
     unless_zero,
-    unwrapped,
 )
 from llmtel.ingest.vendors.vendor import Vendor
 
@@ -35,13 +35,13 @@ _PLACEHOLDER = re.compile(r"redacted-by-litellm|litellm_truncated")
 
 
 def recognises(record: Record) -> bool:
-    row = folded(unwrapped(record, "data")[0])
+    row = fold_keys(batch_items(record, "data")[0])
     is_costed = "spend" in row or "responsecost" in row
     return "starttime" in row and ("calltype" in row or (is_costed and "endtime" in row))
 
 
-def read(record: Record, _: None) -> Iterable[Record | Unreadable | None]:
-    return each(unwrapped(record, "data"), lambda item: _call(folded(as_object(item))))
+def read(record: Record, _: None) -> Iterable[Record | UnreadableRecord | None]:
+    return each(batch_items(record, "data"), lambda item: _call(fold_keys(as_object(item))))
 
 
 def _call(row: Record) -> Record | None:
@@ -119,13 +119,13 @@ def _success(row: Record, metadata: Record) -> Record:
 def _failure(row: Record, metadata: Record) -> Record:
     error = mapping(row.get("errorinformation")) or mapping(metadata.get("error_information"))
     message = text(error, "error_message") or text(row, "errorstr")
-    facts = conventions.failure(text(error, "error_class"), message)
-    return facts | {
+    fields = conventions.failure(text(error, "error_class"), message)
+    return fields | {
         "provider_request_id": first(row, "id", "requestid"),
         # For a lost connection LiteLLM makes up a 408 or 500.
         "status_code": None
-        if facts["connection_error"]
-        else first(error, "error_code") or facts["status_code"],
+        if fields["connection_error"]
+        else first(error, "error_code") or fields["status_code"],
         "error_source": "gateway" if error and not first(error, "llm_provider") else None,
     }
 

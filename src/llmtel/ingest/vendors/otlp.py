@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, Unreadable
+from llmtel.ingest.records.schema import Record, UnreadableRecord
 from llmtel.ingest.vendors import span_attributes
 from llmtel.ingest.vendors.accessors import each, first, mapping, objects, text
 from llmtel.ingest.vendors.span_attributes import Span, SpanEvent
-from llmtel.ingest.vendors.span_tree import Node, Tree
+from llmtel.ingest.vendors.span_tree import SpanNode, SpanTree
 from llmtel.ingest.vendors.vendor import Vendor
 
 _ROOTS = ("resourceSpans", "resource_spans", "batches")
@@ -24,11 +24,11 @@ def recognises(record: Record) -> bool:
     return any(key in record for key in (*_ROOTS, "resourceLogs", "resourceMetrics"))
 
 
-def survey(records: Sequence[Record]) -> Tree:
-    return Tree(_node(span) for record in records for span in _spans(record))
+def prescan(records: Sequence[Record]) -> SpanTree:
+    return SpanTree(_node(span) for record in records for span in _spans(record))
 
 
-def read(record: Record, tree: Tree) -> Iterable[Record | Unreadable | None]:
+def read(record: Record, tree: SpanTree) -> Iterable[Record | UnreadableRecord | None]:
     def read_span(span: Span) -> Record | None:
         node = _node(span)
         if not tree.is_call(node):
@@ -39,11 +39,11 @@ def read(record: Record, tree: Tree) -> Iterable[Record | Unreadable | None]:
     return each(_spans(record), read_span)
 
 
-def _node(span: Span) -> Node:
-    return Node(
+def _node(span: Span) -> SpanNode:
+    return SpanNode(
         id=f"{span.trace_id}-{span.span_id}" if span.span_id else "",
         parent_id=f"{span.trace_id}-{span.parent_id}",
-        kind=span_attributes.kind(span.attributes),
+        role=span_attributes.role(span.attributes),
         has_tokens=span_attributes.has_tokens(span.attributes),
         is_failed=span.is_failed,
         labels=span_attributes.labels(span.attributes),
@@ -106,4 +106,4 @@ def _value(typed: Any) -> Any:
     return _attributes(mapping(value).get("values")) if kind.startswith("kvlist") else value
 
 
-VENDOR = Vendor("otlp", recognises, read, survey)
+VENDOR = Vendor("otlp", recognises, read, prescan)

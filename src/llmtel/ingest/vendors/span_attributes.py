@@ -7,7 +7,7 @@ from typing import Any
 from llmtel.ingest.records.schema import Record
 from llmtel.ingest.vendors import conventions
 from llmtel.ingest.vendors.accessors import elapsed_ms, first, flag, mapping, number, objects, parsed, text
-from llmtel.ingest.vendors.span_tree import Kind
+from llmtel.ingest.vendors.span_tree import Role
 
 _KIND = ("openinference.span.kind", "gen_ai.operation.name", "llm.request.type", "traceloop.span.kind")
 _APIS = {
@@ -83,13 +83,13 @@ class Span:
     events: list[SpanEvent]
 
 
-def kind(attributes: Record) -> Kind:
+def role(attributes: Record) -> Role:
     name = text(attributes, *_KIND).lower()
     if name in _APIS:
-        return Kind.MODEL
+        return Role.MODEL
     if name in ("", "unknown"):
-        return Kind.UNKNOWN
-    return Kind.BOUNDARY if _BOUNDARY.search(name) else Kind.CHAIN
+        return Role.UNKNOWN
+    return Role.BOUNDARY if _BOUNDARY.search(name) else Role.CHAIN
 
 
 def has_tokens(attributes: Record) -> bool:

@@ -10,7 +10,7 @@ from llmtel.ingest.records.schema import Record
 _MAX_DEPTH = 200
 
 
-class Kind(Enum):
+class Role(Enum):
     MODEL = auto()
     BOUNDARY = auto()
     """A tool or an agent. A call inside it is not the call around it."""
@@ -20,49 +20,49 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class SpanNode:
     id: str
     parent_id: str
-    kind: Kind
+    role: Role
     has_tokens: bool
     is_failed: bool
     labels: Record
 
     @property
     def may_be_call(self) -> bool:
-        return self.kind is Kind.MODEL or (self.kind is Kind.UNKNOWN and self.has_tokens)
+        return self.role is Role.MODEL or (self.role is Role.UNKNOWN and self.has_tokens)
 
 
-class Tree:
-    def __init__(self, nodes: Iterable[Node]) -> None:
+class SpanTree:
+    def __init__(self, nodes: Iterable[SpanNode]) -> None:
         self._nodes = {node.id: node for node in nodes if node.id}
-        self._repeats: set[str] = set()
+        self._duplicates: set[str] = set()
         for node in self._nodes.values():
             if node.may_be_call:
-                self._mark_repeats(node)
+                self._mark_duplicates(node)
 
-    def is_call(self, node: Node) -> bool:
-        return node.may_be_call and node.id not in self._repeats
+    def is_call(self, node: SpanNode) -> bool:
+        return node.may_be_call and node.id not in self._duplicates
 
-    def labels(self, node: Node) -> Record:
+    def labels(self, node: SpanNode) -> Record:
         """Its own, and those that only a span around it has."""
         labels = node.labels
         for ancestor in self._ancestors(node):
             labels = ancestor.labels | labels
         return labels
 
-    def _mark_repeats(self, inner: Node) -> None:
+    def _mark_duplicates(self, inner: SpanNode) -> None:
         is_same_call = True
         for outer in self._ancestors(inner):
-            is_same_call &= outer.kind is not Kind.BOUNDARY
-            if not outer.may_be_call or (outer.kind is Kind.MODEL and not is_same_call):
+            is_same_call &= outer.role is not Role.BOUNDARY
+            if not outer.may_be_call or (outer.role is Role.MODEL and not is_same_call):
                 continue
             if inner.has_tokens or not outer.has_tokens:
-                self._repeats.add(outer.id)
+                self._duplicates.add(outer.id)
             elif is_same_call and not inner.is_failed:  # A failed one is an attempt of its own.
-                self._repeats.add(inner.id)
+                self._duplicates.add(inner.id)
 
-    def _ancestors(self, node: Node) -> Iterator[Node]:
+    def _ancestors(self, node: SpanNode) -> Iterator[SpanNode]:
         start = node.id
         for _ in range(_MAX_DEPTH):
             if node.parent_id == start or node.parent_id not in self._nodes:
