@@ -11,7 +11,7 @@ def loader(tmp_path):
 @pytest.fixture
 def small_splits(monkeypatch):
     """A few records to a split, and a few to a batch, so that small files meet every boundary."""
-    for module in ("decoding.json_splitter", "decoding.csv_splitter", "load.workers"):
+    for module in ("decoding.split", "decoding.json_splitter", "decoding.csv_splitter", "load.workers"):
         monkeypatch.setattr(f"llmtel.ingest.{module}.SPLIT_BYTES", 700)
     monkeypatch.setattr("llmtel.ingest.decoding.cursor.HEAD_BYTES", 512)
     monkeypatch.setattr("llmtel.ingest.decoding.cursor._BLOCK_BYTES", 256)

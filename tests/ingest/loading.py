@@ -4,11 +4,14 @@ import json
 from pathlib import Path
 
 import duckdb
+import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from llmtel.ingest.decoding.split import Split
+from llmtel.ingest.records.times import EARLIEST
 from llmtel.ingest.rows.labels import clean_labels
-from llmtel.ingest.rows.reader import read_records
+from llmtel.ingest.rows.reader import read_split
 from llmtel.ingest.rows.row_types import to_table
 from llmtel.ingest.step import ingest
 from llmtel.settings.file import parse_settings
@@ -52,6 +55,13 @@ def sse(*chunks, done=True):
     return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + (
         "data: [DONE]\n\n" if done else ""
     )
+
+
+def read_records(records):
+    """Read records that are already in memory, as if they were the lines of a file."""
+    data = msgspec.json.Encoder().encode_lines(records)
+    (rows,) = read_split(Split(data, range(1, len(records) + 1), file_time=EARLIEST), len(records) + 1)
+    return rows
 
 
 def calls_of(*records):

@@ -14,8 +14,7 @@ import pytest
 import zstandard
 
 from llmtel.ingest.records.coercion import MAX_NESTING
-from llmtel.ingest.rows.reader import read_records
-from tests.ingest.loading import SAFE, TIME, call, chat, chunk, lines, numbered, sse
+from tests.ingest.loading import SAFE, TIME, call, chat, chunk, lines, numbered, read_records, sse
 
 NASTY = [
     *(None, True, -1, 0, 1.5, 2**31, 2**63, 10**30, 1e308, -1e308, math.nan, math.inf),
@@ -103,7 +102,7 @@ def test_every_nasty_value_in_every_place(loader, settings):
             holder[key] = original
     loader.write("a.jsonl", text.getvalue())
     summary = loader.load(settings)
-    assert summary.call_records > 10 * summary.rejected_records
+    assert summary.total.call_records > 10 * summary.total.rejected_records
     assert [reject for reject in loader.rejects() if "Error)" in reject[1]] == []
     assert_sound(loader)
 
@@ -128,7 +127,7 @@ def test_damaged_files(loader):
             new = chance.choice([b"", b'"', b"\n", b"\r", b"\0", b"[", b"}", b"\\", chance.randbytes(1)])
             data[at : at + chance.choice([0, 1, 1, 1, 30, len(data)])] = new
         loader.write(f"{number:03d}", data)
-    assert loader.load().call_records > 500
+    assert loader.load().total.call_records > 500
     assert_sound(loader)
 
 
@@ -160,7 +159,8 @@ def test_nesting(loader):
 
 @pytest.mark.parametrize("is_array", [False, True])
 def test_record_size(loader, small_splits, monkeypatch, is_array):
-    monkeypatch.setattr("llmtel.ingest.decoding.json_splitter.MAX_RECORD_BYTES", 5000)
+    for module in ("split", "json_splitter"):
+        monkeypatch.setattr(f"llmtel.ingest.decoding.{module}.MAX_RECORD_BYTES", 5000)
     records = [call(1, user_prompt="x" * 4000), call(2, user_prompt="x" * 20_000), call(3)]
     loader.write("a", json.dumps(records, indent=1) if is_array else lines(*records))
     loader.load()

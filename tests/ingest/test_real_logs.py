@@ -7,7 +7,7 @@ import pytest
 def test_recorded_traffic_gives_no_reject(shared, loader):
     """Its totals need the merge, and are checked in vendors/test_together.py."""
     summary = loader.load_paths(shared / "data/logs/calls", shared / "data/logs/bodies")
-    assert (len(summary.files), summary.records, summary.call_records) == (11, 577, 577)
+    assert (len(summary.files), summary.total.records, summary.total.call_records) == (11, 577, 577)
     assert not any(file.unusable_values for file in summary.files)
 
 

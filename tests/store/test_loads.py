@@ -57,7 +57,7 @@ def test_rewrite(loader):
     assert store.rewrite(parts, lambda rows: rows, alters_results=False) == 2
     assert store.generation == generation
     store.rewrite(parts, lambda rows: rows.filter(pc.field("prompt_tokens") == 2))
-    assert (loader.numbers(), loader.load().records) == ([2], 0)
+    assert (loader.numbers(), loader.load().total.records) == ([2], 0)
     assert store.generation != generation
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from llmtel.engines import engine_of
 from llmtel.engines.engine import Engine
-from llmtel.ingest.decoding.split import FileChanged, without_bytes
+from llmtel.ingest.decoding.split import FileChanged
 from llmtel.ingest.files.discovery import Paths
 from llmtel.ingest.load.summary import LoadSummary, Summaries
 from llmtel.ingest.load.workers import Task
@@ -32,7 +32,7 @@ def _map_tasks(
 
     def send(task: Task) -> Task:
         running.append(task)
-        return replace(task, splits=tuple(map(without_bytes, task.splits)))
+        return task.without_bytes()
 
     task = None
     for outcome in engine.map(partial(_attempt, work), map(send, tasks)):

@@ -40,8 +40,7 @@ def ingest(
     store = Store(workspace)
     files, warnings = discover(workspace, settings, paths)
     admission = Admission.prepare(store, hashes_user_ids=settings.privacy.hash_user_ids)
-    scanner = Scanner(workspace.root, Positions(store), progress)
-    scanner.plan(files)
+    scanner = Scanner(workspace.root, files, Positions(store), progress)
     load_id = store.last_load_id + 1
     workers = affordable_workers(settings.resources)
     summaries: Summaries = {}

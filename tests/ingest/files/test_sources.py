@@ -31,7 +31,7 @@ def test_a_teams_own_wrapper(loader):
     row = loader.table().to_pylist()[0]
     assert (row["started_at"], row["user_id"], row["latency_ms"]) == (datetime(2026, 4, 3, 14), "5", 250)
     assert (row["prompt_tokens"], row["tags"]) == (12, [("app", "web"), ("tier", "pro")])
-    assert (loader.column("feature"), summary.rejected_records) == (["chat", "own"], 1)
+    assert (loader.column("feature"), summary.total.rejected_records) == (["chat", "own"], 1)
 
 
 def test_a_teams_own_events(loader):

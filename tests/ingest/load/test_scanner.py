@@ -67,7 +67,7 @@ def test_rotation_with_compression_reads_each_record_once(loader):
     loader.load()
     loader.write("app.log.1.gz", gzip.compress(path.read_bytes() + numbered(3).encode()))
     loader.write("app.log", numbered(4))
-    assert loader.load().call_records == 2
+    assert loader.load().total.call_records == 2
     assert loader.numbers() == [1, 2, 3, 4]
 
 
@@ -103,14 +103,14 @@ def test_moved_workspace_reads_nothing_again(loader, tmp_path, move):
     loader.load()
     move(loader.root, tmp_path / "elsewhere")
     moved = Loader(tmp_path / "elsewhere")
-    assert (moved.load().records, moved.numbers()) == (0, [1])
+    assert (moved.load().total.records, moved.numbers()) == (0, [1])
 
 
 def test_cut_gzip_gives_its_whole_records_and_the_rest_later(loader):
     packed = gzip.compress(numbered(*range(2000)).encode())
     loader.write("a.gz", packed[: len(packed) // 2])
     first = loader.load()
-    assert 0 < first.call_records < 2000
+    assert 0 < first.total.call_records < 2000
     assert "left for the next run" in first.warnings[0]
     loader.write("a.gz", packed)
     loader.load()
@@ -172,7 +172,7 @@ def test_changed_setting_reads_again_what_is_left_and_counts_the_rest(loader):
 def test_new_reader_version_also_reads_files_once_given_by_path(loader, monkeypatch):
     loader.load_paths(loader.write("a.jsonl", numbered(1)))
     monkeypatch.setattr("llmtel.ingest.load.scanner.READER_VERSION", 99)
-    assert loader.load_paths().call_records == 1
+    assert loader.load_paths().total.call_records == 1
     assert loader.column("load_id") == [2]
 
 

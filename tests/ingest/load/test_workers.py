@@ -20,7 +20,7 @@ def test_tasks_can_travel_run_in_any_order_and_run_twice(loader, small_splits):
             yield pickle.loads(pickle.dumps(work))(pickle.loads(pickle.dumps(task)))
 
     loader.write("a.jsonl", numbered(*range(50)))
-    assert loader.load(map_tasks=elsewhere).call_records == 50
+    assert loader.load(map_tasks=elsewhere).total.call_records == 50
     assert loader.numbers() == list(range(50))
 
 
@@ -50,7 +50,12 @@ def test_rows_that_are_not_admitted_count_as_ignored(loader, monkeypatch):
     )
     loader.write("a.jsonl", numbered(1, 2, 3))
     summary = loader.load()
-    assert (summary.records, summary.call_records, summary.ignored_records, loader.numbers()) == (
+    assert (
+        summary.total.records,
+        summary.total.call_records,
+        summary.total.ignored_records,
+        loader.numbers(),
+    ) == (
         3,
         2,
         1,

@@ -112,7 +112,7 @@ def test_credentials_are_never_stored(loader):
     ]
     loader.write("a.jsonl", lines(*records) + f'{{"key": "{key}\n')
     summary = loader.load()
-    assert (summary.call_records, summary.rejected_records) == (5, 2)
+    assert (summary.total.call_records, summary.total.rejected_records) == (5, 2)
     stored = str([loader.table(name).to_pylist() for name in loader.store.datasets()]) + str(summary)
     assert "a1B2" not in stored
     assert hex_key not in stored

@@ -138,7 +138,7 @@ def test_interleaved_streams_on_lines_of_their_own():
 
 def test_file_of_server_sent_text(loader):
     loader.write("raw.txt", sse(*WHOLE) + sse(chunk("Oslo", id="chatcmpl-2")))
-    assert loader.load().records == 2
+    assert loader.load().total.records == 2
     assert loader.column("is_unfinished") == [False, False]
 
 

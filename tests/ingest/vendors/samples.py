@@ -3,9 +3,9 @@
 import json
 from datetime import datetime
 
-from llmtel.ingest.rows.reader import read_records
 from llmtel.ingest.rows.row_types import to_table
 from llmtel.store.schema import CALLS
+from tests.ingest.loading import read_records
 
 START = datetime(2026, 3, 2, 9)
 EPOCH = 1772442000

@@ -1,6 +1,6 @@
 import pytest
 
-from llmtel.ingest.rows.reader import read_records
+from tests.ingest.loading import read_records
 from tests.ingest.vendors.samples import (
     CORRELATION,
     START,

@@ -6,9 +6,9 @@ import random
 
 import pytest
 
-from llmtel.ingest.rows.reader import read_records
 from llmtel.ingest.rows.row_types import to_table
 from llmtel.store.schema import CALLS
+from tests.ingest.loading import read_records
 from tests.ingest.vendors import samples
 from tests.ingest.vendors.test_otlp import GEN_AI, OPEN_INFERENCE, OPEN_LLMETRY
 

@@ -112,7 +112,7 @@ def test_wrapper_that_is_appended_after_its_child_was_loaded(tmp_path):
     for length in (1, 2):
         write_jsonl(file, lines[:length])
         summary = ingest(workspace, Settings(), [file])
-        counts.append((summary.call_records, summary.ignored_records))
+        counts.append((summary.total.call_records, summary.total.ignored_records))
     assert counts == [(1, 0), (0, 1)]
 
 

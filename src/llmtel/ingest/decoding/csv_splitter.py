@@ -6,16 +6,26 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
 
 from llmtel.ingest.decoding.cursor import Cursor, TruncatedFile, UnreadableFile
-from llmtel.ingest.decoding.split import MAX_RECORD_BYTES, SPLIT_BYTES, SPLIT_RECORDS, TOO_LARGE, Split
+from llmtel.ingest.decoding.split import (
+    MAX_RECORD_BYTES,
+    SPLIT_BYTES,
+    SPLIT_RECORDS,
+    TOO_LARGE,
+    Scan,
+    Split,
+    scanned_splits,
+)
 from llmtel.ingest.records.coercion import NOT_UTF8
 from llmtel.ingest.records.source_options import SourceOptions, field_named
 
 _DELIMITERS = (",", "\t", ";", "|")
+_OPEN_QUOTE = "A quote may be left open."
 _SAMPLED_ROWS = 200
 _TITLE_ROWS = 20
 # A fraction that cannot be a group of thousands.
@@ -54,12 +64,10 @@ def find_layout(head: bytes, options: SourceOptions) -> Layout | None:
 
 def _sample(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     reader, rows = csv.reader(io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True), []
-    try:
+    with suppress(csv.Error):
         for cells in itertools.islice(reader, _SAMPLED_ROWS):
             if any(cells):
                 rows.append((reader.line_num, cells))
-    except csv.Error:
-        pass
     return rows
 
 
@@ -79,31 +87,13 @@ def _decimal(rows: list[tuple[int, list[str]]], delimiter: str) -> str | None:
 
 
 def table_splits(cursor: Cursor, layout: Layout) -> Iterator[Split]:
-    wanted = SPLIT_BYTES
     for name, count in Counter(field_named(name) for name in layout.names).items():
         if name and count > 1:
             raise UnreadableFile(f"Several columns are named {name[:40]}. Rename all but one.")
-    while True:
-        cursor.fill(wanted)
-        split, end = _scan(cursor, layout)
-        cursor.take(end)
-        if end:
-            wanted = SPLIT_BYTES
-            yield split
-        elif cursor.is_at_end:
-            if cursor.buffer:
-                raise cursor.failure or TruncatedFile(
-                    "A quote may be left open." if b"\n" in cursor.buffer else ""
-                )
-            return
-        elif len(cursor.buffer) > MAX_RECORD_BYTES:
-            raise UnreadableFile(f"{TOO_LARGE} A quote may be left open.")
-        else:
-            wanted = min(len(cursor.buffer) + SPLIT_BYTES, MAX_RECORD_BYTES + 1)
+    return scanned_splits(cursor, lambda: _scan(cursor, layout), f"{TOO_LARGE} {_OPEN_QUOTE}")
 
 
-def _scan(cursor: Cursor, layout: Layout) -> tuple[Split, int]:
-    """The whole rows in the buffer, and where the last of them ends."""
+def _scan(cursor: Cursor, layout: Layout) -> Scan:
     buffer, names = io.BytesIO(cursor.buffer), list(layout.names)
     text_lines = (data.decode(errors="surrogateescape") for data in iter(buffer.readline, b""))
     reader = csv.reader(text_lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
@@ -128,21 +118,21 @@ def _scan(cursor: Cursor, layout: Layout) -> tuple[Split, int]:
             line = start + 1
             buffer.seek(cursor.buffer.index(b"\n", end) + 1)
         end = buffer.tell()
-        if start <= layout.header_line or (
-            cells is not None and (not "".join(cells).strip() or cells == names)
-        ):
+        is_blank = cells is not None and not "".join(cells).strip()
+        if start <= layout.header_line or is_blank or cells == names:
             continue
         if cells is None:
             rejects.append((start, "A quote in the row is out of place."))
         elif (len(cells) < len(names) and any(names[len(cells) :])) or any(cells[len(names) :]):
             rejects.append((start, f"The row has {len(cells)} cells, and the header {len(names)}."))
         else:
+            record = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
             try:
-                records.append(
-                    msgspec.json.encode({n: c for n, c in zip(names, cells, strict=False) if n and c})
-                )
+                records.append(msgspec.json.encode(record))
                 lines.append(start)
                 size += len(records[-1])
             except UnicodeEncodeError:
                 rejects.append((start, NOT_UTF8))
-    return Split(b"\n".join(records), lines, rejects=tuple(rejects), decimal=layout.decimal), end
+    split = Split(b"\n".join(records), lines, rejects=tuple(rejects), decimal=layout.decimal)
+    rest = cursor.buffer[end:]
+    return split, end, TruncatedFile(_OPEN_QUOTE if b"\n" in rest else "") if rest else None

@@ -13,12 +13,14 @@ import pyarrow.parquet as pq
 import xxhash
 import zstandard
 
+from llmtel.ingest.files.log_files import LogFile
+
 MAX_EXPANSION = 500
 """The most decompressed bytes allowed per compressed byte, once a file has given `EXPANSION_GRACE_BYTES`."""
 EXPANSION_GRACE_BYTES = 64 * 2**20
 HEAD_BYTES = 2**20
 _BLOCK_BYTES = 2**20
-_BEFORE_BYTES = 2 * 2**20
+BEFORE_BYTES = 2 * 2**20
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
 
 
@@ -36,7 +38,8 @@ class TruncatedFile(UnreadableFile):
 class Cursor:
     """What has been taken is hashed, so that a later run can tell whether the file still starts with it."""
 
-    def __init__(self, raw: BinaryIO, size: int, encoding: str | None) -> None:
+    def __init__(self, raw: BinaryIO, file: LogFile) -> None:
+        size, encoding = file.size, file.options.encoding
         self.buffer = b""
         self.offset = 0
         self.line = 1
@@ -76,7 +79,7 @@ class Cursor:
         self._digest.update(taken)
         self.offset += len(taken)
         self.line += taken.count(b"\n") if line_breaks is None else line_breaks
-        self.before = (self.before + taken[-_BEFORE_BYTES:])[-_BEFORE_BYTES:]
+        self.before = (self.before + taken[-BEFORE_BYTES:])[-BEFORE_BYTES:]
         return taken
 
     def move_to(self, offset: int) -> bool:

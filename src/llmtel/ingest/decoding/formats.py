@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from llmtel.ingest.decoding.csv_splitter import find_layout, table_splits
-from llmtel.ingest.decoding.cursor import Cursor, UnreadableFile
+from llmtel.ingest.decoding.cursor import BEFORE_BYTES, Cursor, UnreadableFile
 from llmtel.ingest.decoding.json_splitter import document_splits, line_splits, starts_a_document
 from llmtel.ingest.decoding.split import Split
 from llmtel.ingest.files.log_files import LogFile
@@ -14,7 +14,6 @@ from llmtel.ingest.records.times import EARLIEST, LATEST
 
 _JSON_FIRST = re.compile(rb"[\s\0]*(\{|\[\s*([{\[\]]|$)|data: ?\{|event: ?[\w.]+\r?\n|$)")
 _JSON_LATER = re.compile(rb'\n(data: ?)?\{ ?"')
-_CONTEXT_BYTES = 2 * 2**20
 _UNSUPPORTED = {
     b"PK\x03\x04": "It is a zip archive or a workbook. Unpack it, or save it as CSV.",
     b"\xd0\xcf\x11\xe0": "It is a workbook. Save it as CSV.",
@@ -41,7 +40,7 @@ def split_file(cursor: Cursor, file: LogFile, file_id: str) -> Iterator[Split]:
             file_time=file_time,
             before=split.before or before,
         )
-        before = split.data[-_CONTEXT_BYTES:]
+        before = split.data[-BEFORE_BYTES:]
     if cursor.failure:
         raise cursor.failure
 

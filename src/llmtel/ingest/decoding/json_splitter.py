@@ -15,7 +15,9 @@ from llmtel.ingest.decoding.split import (
     SPLIT_RECORDS,
     TOO_LARGE,
     ByteRange,
+    Scan,
     Split,
+    scanned_splits,
 )
 from llmtel.ingest.records.coercion import TOO_DEEP, parse_json
 from llmtel.ingest.records.schema import UnreadableRecord
@@ -106,26 +108,10 @@ def _skip_line(cursor: Cursor) -> None:
 
 
 def document_splits(cursor: Cursor) -> Iterator[Split]:
-    wanted = SPLIT_BYTES
-    while True:
-        cursor.fill(wanted)
-        split, end, failure = _scan(cursor)
-        cursor.take(end)
-        if end:
-            wanted = SPLIT_BYTES
-            yield split
-        elif cursor.is_at_end:
-            if failure:
-                raise cursor.failure or failure
-            return
-        elif len(cursor.buffer) > MAX_RECORD_BYTES:
-            raise UnreadableFile(TOO_LARGE) if isinstance(failure, TruncatedFile) or not failure else failure
-        else:
-            wanted = min(len(cursor.buffer) + SPLIT_BYTES, MAX_RECORD_BYTES + 1)
+    return scanned_splits(cursor, lambda: _scan(cursor))
 
 
-def _scan(cursor: Cursor) -> tuple[Split, int, UnreadableFile | None]:
-    """The whole records in the buffer, where the last of them ends, and what stopped the scan."""
+def _scan(cursor: Cursor) -> Scan:
     text = cursor.buffer.decode("latin-1")  # One character to a byte, so that offsets carry over.
     records: list[bytes] = []
     lines: list[int] = []
@@ -140,7 +126,7 @@ def _scan(cursor: Cursor) -> tuple[Split, int, UnreadableFile | None]:
         try:
             end = _SCANNER.raw_decode(text, start)[1]
         except (json.JSONDecodeError, RecursionError) as error:
-            if _is_cut(error, text):
+            if _is_truncated(error, text):
                 failure = TruncatedFile()
                 break
             reason = TOO_DEEP if isinstance(error, RecursionError) else "This is not valid JSON."
@@ -157,7 +143,7 @@ def _scan(cursor: Cursor) -> tuple[Split, int, UnreadableFile | None]:
     return Split(b"\n".join(records), lines, rejects=tuple(rejects)), end, failure
 
 
-def _is_cut(error: Exception, text: str) -> bool:
+def _is_truncated(error: Exception, text: str) -> bool:
     if not isinstance(error, json.JSONDecodeError):
         return False
     return error.msg.startswith("Unterminated") or error.pos >= len(text) - len("-Infinity")

@@ -1,11 +1,13 @@
 """A piece of a file that can be read on its own, in any process or on any machine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import xxhash
 
+from llmtel.ingest.decoding.cursor import Cursor, TruncatedFile, UnreadableFile
 from llmtel.ingest.records.source_options import SourceOptions
 
 # A split is cut at whichever of these comes first, which bounds the memory that a worker needs.
@@ -48,31 +50,52 @@ class Split:
     """The decimal mark that a table seems to use."""
     byte_range: ByteRange | None = None
 
+    def without_bytes(self) -> Self:
+        """Leave the bytes out if a worker can read them from the file, which is quicker than sending them."""
+        if self.byte_range is None:
+            return self
+        sizes, digests = (len(self.before), len(self.data)), _digests(self.before, self.data)
+        byte_range = replace(self.byte_range, sizes=sizes, digests=digests)
+        return replace(self, data=b"", before=b"", byte_range=byte_range)
 
-def without_bytes(split: Split) -> Split:
-    """The split without its bytes, if a worker can read them itself. That is quicker than sending them."""
-    if split.byte_range is None:
-        return split
-    sizes = len(split.before), len(split.data)
-    byte_range = replace(split.byte_range, sizes=sizes, digests=_digests(split.before, split.data))
-    return replace(split, data=b"", before=b"", byte_range=byte_range)
-
-
-def with_bytes(split: Split) -> Split:
-    """The split with its bytes. Raises `MovedOn` unless they are the very ones that `light` left out."""
-    byte_range = split.byte_range
-    if byte_range is None or not byte_range.digests:
-        return split
-    try:
-        with byte_range.path.open("rb") as file:
-            file.seek(byte_range.offset)
-            before, data = map(file.read, byte_range.sizes)
-    except OSError:
-        raise FileChanged from None
-    if _digests(before, data) != byte_range.digests:
-        raise FileChanged
-    return replace(split, data=data, before=before)
+    def with_bytes(self) -> Self:
+        """Read back what `without_bytes` left out. Raises `FileChanged` if the file now holds other bytes."""
+        if self.byte_range is None or not self.byte_range.digests:
+            return self
+        try:
+            with self.byte_range.path.open("rb") as file:
+                file.seek(self.byte_range.offset)
+                before, data = map(file.read, self.byte_range.sizes)
+        except OSError:
+            raise FileChanged from None
+        if _digests(before, data) != self.byte_range.digests:
+            raise FileChanged
+        return replace(self, data=data, before=before)
 
 
 def _digests(*pieces: bytes) -> tuple[int, ...]:
     return tuple(map(xxhash.xxh3_128_intdigest, pieces))
+
+
+Scan = tuple[Split, int, UnreadableFile | None]
+"""The whole records in a cursor's buffer, where the last one ends, and why the rest gave no record."""
+
+
+def scanned_splits(cursor: Cursor, scan: Callable[[], Scan], too_large: str = TOO_LARGE) -> Iterator[Split]:
+    """Cut records that may span several lines. The buffer grows until `scan` finds a whole one in it."""
+    wanted = SPLIT_BYTES
+    while True:
+        cursor.fill(wanted)
+        split, end, failure = scan()
+        cursor.take(end)
+        if end:
+            wanted = SPLIT_BYTES
+            yield split
+        elif cursor.is_at_end:
+            if failure:
+                raise cursor.failure or failure
+            return
+        elif len(cursor.buffer) > MAX_RECORD_BYTES:
+            raise UnreadableFile(too_large) if isinstance(failure, TruncatedFile) or not failure else failure
+        else:
+            wanted = min(len(cursor.buffer) + SPLIT_BYTES, MAX_RECORD_BYTES + 1)

@@ -4,12 +4,11 @@ import glob
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from llmtel.errors import UsageError
-from llmtel.ingest.files import log_files
-from llmtel.ingest.files.log_files import LogFile, local_file
+from llmtel.ingest.files.log_files import LogFile, is_url, local_file, remote_files, without_credentials
 from llmtel.ingest.records.source_options import source_options
 from llmtel.settings import Settings
 from llmtel.workspace import Workspace
@@ -22,14 +21,12 @@ def discover(workspace: Workspace, settings: Settings, paths: Paths) -> tuple[li
 
     A path that names nothing is an error. A source that names nothing tonight is only a warning.
     """
-    finder = _Finder(workspace, [])
+    finder = _Finder(workspace)
     files: dict[str, LogFile] = {}
     for source in settings.sources:
         found, options = finder.find(source.path, workspace.root), source_options(source)
         if not found:
-            finder.warnings.append(
-                f"The source '{log_files.without_credentials(source.path)}' matches no file."
-            )
+            finder.warnings.append(f"The source '{without_credentials(source.path)}' matches no file.")
         for file in found:
             files.setdefault(file.name, replace(file, options=options))
     for path in (os.fspath(path) for path in paths):
@@ -40,19 +37,16 @@ def discover(workspace: Workspace, settings: Settings, paths: Paths) -> tuple[li
     return list(files.values()), finder.warnings
 
 
-@dataclass
 class _Finder:
-    workspace: Workspace
-    warnings: list[str]
-
-    def __post_init__(self) -> None:
-        here = self.workspace
+    def __init__(self, here: Workspace) -> None:
+        self.root = here.root
+        self.warnings: list[str] = []
         own = (here.store_dir, here.private_dir, here.warehouse_file, here.report_file, here.settings_file)
         self._own = tuple(f"{path.resolve()}{os.sep}" for path in own)
 
     def find(self, pattern: str, base: Path) -> list[LogFile]:
-        if log_files.is_url(pattern):
-            return log_files.find(pattern)
+        if is_url(pattern):
+            return remote_files(pattern)
         pattern = os.path.expanduser(pattern)  # noqa: PTH111 - Path would fail on "~name" of no user.
         # A name that exists is no pattern, whatever brackets it has.
         is_literal = os.path.lexists(base / pattern)
@@ -63,8 +57,8 @@ class _Finder:
 
     def why_nothing(self, pattern: str) -> str:
         path = Path(os.path.expanduser(pattern))  # noqa: PTH111
-        if log_files.is_url(pattern) or not pattern or not os.path.exists(path):  # noqa: PTH110
-            return f"Nothing matches '{log_files.without_credentials(pattern)}'. Check the path."
+        if is_url(pattern) or not pattern or not os.path.exists(path):  # noqa: PTH110
+            return f"Nothing matches '{without_credentials(pattern)}'. Check the path."
         if self._is_own(path.resolve()):
             return f"'{pattern}' is llmtel's own. Give the path of your logs."
         if path.is_dir():
@@ -79,7 +73,7 @@ class _Finder:
             walked.add(path)
             status = path.stat()
             if stat.S_ISREG(status.st_mode):
-                yield local_file(path, self.workspace.root, status)
+                yield local_file(path, self.root, status)
             elif stat.S_ISDIR(status.st_mode) and not _is_a_store(path):
                 for child in sorted(path.iterdir()):
                     if not child.name.startswith(".") and child.name != "_SUCCESS":

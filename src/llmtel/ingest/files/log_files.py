@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -26,7 +26,7 @@ _REFUSALS = re.compile(r"credential|authenticat|authoriz|forbidden|denied|\b40[1
 class LogFile:
     name: str
     """Relative to the workspace if it lies inside, so that the workspace can move. Else its path or URL."""
-    open: Callable[[], BinaryIO]
+    opener: Callable[[], BinaryIO]
     size: int
     modified: float
     """Seconds since 1970."""
@@ -38,16 +38,17 @@ class LogFile:
     is_given: bool = False
     """Named on the command line."""
 
-    @property
-    def is_remote(self) -> bool:
-        return self.path is None
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with nullcontext() if self.path else _translating_errors(self.name), self.opener() as raw:
+            yield raw
 
 
 def local_file(path: Path, root: Path, status: os.stat_result) -> LogFile:
     name = path.relative_to(root) if path.is_relative_to(root) else path
     return LogFile(
         name=os.fsencode(name).decode(errors="backslashreplace"),
-        open=lambda: path.open("rb"),
+        opener=lambda: path.open("rb"),
         size=status.st_size,
         modified=status.st_mtime,
         signature=f"{status.st_size}:{status.st_mtime_ns}",
@@ -64,7 +65,7 @@ def without_credentials(path: str) -> str:
     return re.sub(r"(?<=//)[^/@]*:[^/@]*@|\?\w+=.*", "", path) if is_url(path) else path
 
 
-def find(url: str) -> list[LogFile]:
+def remote_files(url: str) -> list[LogFile]:
     match = _URL.match(url)
     assert match
     scheme, rest = match[1], match[3]
@@ -88,7 +89,7 @@ def find(url: str) -> list[LogFile]:
     # Azure's long form names the account, which the driver's own paths leave out.
     container = rest.partition("/")[0]
     return [
-        _log_file(system, key, f"{scheme}://{container}/{key.lstrip('/').partition('/')[2]}", details)
+        _remote_file(system, key, f"{scheme}://{container}/{key.lstrip('/').partition('/')[2]}", details)
         for key, details in sorted(objects.items())
         if details["type"] == "file" and not re.search(r"(/\.[^/]*|/_SUCCESS|/)$", key)
     ]
@@ -126,7 +127,7 @@ def _list(system: Any, path: str) -> dict[str, Any]:
     return objects
 
 
-def _log_file(system: Any, key: str, name: str, details: dict[str, Any]) -> LogFile:
+def _remote_file(system: Any, key: str, name: str, details: dict[str, Any]) -> LogFile:
     moment = next((details[field] for field in _TIME_KEYS if details.get(field)), None)
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
     modified = moment.timestamp() if isinstance(moment, datetime) else moment or time.time()

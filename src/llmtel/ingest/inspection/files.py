@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from llmtel.ingest.files.log_files import LogFile
 from llmtel.ingest.inspection.inventory import Inventory, preview
-from llmtel.ingest.inspection.suggestion import Suggestion, suggest
+from llmtel.ingest.inspection.suggestion import source_block, suggest
 from llmtel.ingest.load.summary import FileSummary
 from llmtel.ingest.records.source_options import SourceOptions
 
@@ -19,7 +19,7 @@ class InspectedFile:
     file: LogFile
     summary: FileSummary
     found: Inventory
-    suggestion: Suggestion | None = None
+    suggestion: str | None = None
     problem: str | None = None
     """Why it could not be opened."""
 
@@ -39,7 +39,7 @@ def inspect_file(file: LogFile) -> InspectedFile:
 
 def source_blocks(inspected: Sequence[InspectedFile]) -> list[str]:
     """One block for a folder's files of one shape, where a glob names just those. Else one for each file."""
-    groups: dict[tuple[Suggestion, str], list[str]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for item in inspected:
         if item.suggestion:
             groups[item.suggestion, posixpath.dirname(item.file.name)].append(item.file.name)
@@ -49,5 +49,5 @@ def source_blocks(inspected: Sequence[InspectedFile]) -> list[str]:
         pattern = posixpath.join(glob.escape(folder), f"*{glob.escape(ending)}")
         siblings = [item.file.name for item in inspected if posixpath.dirname(item.file.name) == folder]
         is_exact = len(names) > 1 and fnmatch.filter(siblings, pattern) == names
-        blocks += [suggestion.toml(path) for path in ([pattern] if is_exact else names)]
+        blocks += [source_block(path, suggestion) for path in ([pattern] if is_exact else names)]
     return blocks

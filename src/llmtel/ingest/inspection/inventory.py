@@ -4,7 +4,7 @@ import io
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 from llmtel.ingest.decoding.cursor import Cursor, UnreadableFile
 from llmtel.ingest.decoding.formats import UnsupportedFormat, split_file
 from llmtel.ingest.decoding.split import Split
-from llmtel.ingest.files import log_files
 from llmtel.ingest.files.log_files import LogFile
 from llmtel.ingest.load.summary import FileSummary
 from llmtel.ingest.records.coercion import parse_json
@@ -59,14 +58,10 @@ class Inventory:
 
     @classmethod
     def of(cls, calls: pa.Table, events: pa.Table) -> "Inventory":
-        own_times = [
-            table[column].filter(pc.invert(table["is_time_borrowed"]))
-            for table, column in ((calls, "started_at"), (events, "occurred_at"))
-        ]
-        span = pc.min_max(
-            pa.chunked_array([chunk for t in own_times for chunk in t.chunks], own_times[0].type)
-        )
-        events = events.append_column("timestamp", _own_time(events, "occurred_at"))
+        call_times, event_times = _own_time(calls, "started_at"), _own_time(events, "occurred_at")
+        span = pc.min_max(pa.chunked_array([*call_times.chunks, *event_times.chunks], call_times.type))
+        measures = events["name"].filter(pc.equal(events["event"], "measure")).unique().drop_null()
+        events = events.append_column("timestamp", event_times)
         counted = [(name, "count") for name in ("event", *EVENT_FIELDS)]
         groups = events.group_by("event").aggregate(counted).to_pylist()
         return cls(
@@ -77,9 +72,7 @@ class Inventory:
             span["min"].as_py(),
             span["max"].as_py(),
             _has_repeats(calls),
-            frozenset(
-                events["name"].filter(pc.equal(events["event"], "measure")).unique().drop_null().to_pylist()
-            ),
+            frozenset(measures.to_pylist()),
         )
 
     @property
@@ -147,8 +140,8 @@ class Preview:
 
 
 def preview(file: LogFile) -> Iterator[Preview]:
-    with log_files._translating_errors(file.name) if file.is_remote else nullcontext(), file.open() as raw:
-        cursor = Cursor(raw, file.size, file.options.encoding)
+    with file.open() as raw:
+        cursor = Cursor(raw, file)
         try:
             for split in split_file(cursor, file, file.name):
                 yield _preview(split)

@@ -6,12 +6,12 @@ import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta, timezone
+from datetime import UTC, timedelta, timezone, tzinfo
 from typing import Any
 
 from llmtel.ingest.files.log_files import LogFile
-from llmtel.ingest.inspection.inventory import CALL_FIELDS, Inventory, Preview, preview
-from llmtel.ingest.records.schema import Record, UnreadableRecord
+from llmtel.ingest.inspection.inventory import Inventory, Preview, preview
+from llmtel.ingest.records.schema import RESPONSE_ID_PREFIXES, Record, UnreadableRecord
 from llmtel.ingest.records.source_options import field_named, source_options
 from llmtel.ingest.records.times import parse_time
 from llmtel.ingest.vendors.accessors import number, parsed
@@ -28,27 +28,18 @@ _UNIT = f"(_in)?(_({'|'.join(_UNITS.values())}))?"
 _COUNT_OF = "((num|number|n|total|used)_(of_)?)?"
 _TOKENS = "_?(tokens?|toks?)(_count|_used)?"
 _OWN_FORMATS = {"calls", "events"}
-_SIGNS_OF_A_CALL = {
-    "request",
-    "response",
-    "model",
-    "prompt_tokens",
-    "completion_tokens",
-    "ttft_ms",
-    "user_prompt",
-}
+_CALL_SIGNS = {"request", "response", "model", "prompt_tokens", "completion_tokens", "ttft_ms", "user_prompt"}
 
 
 def _is_time(value: Any) -> bool:
-    return any(reads_as_time(value, order) for order in ("dmy", "mdy"))
+    return any(_time_of(value, order) for order in ("dmy", "mdy"))
 
 
-def reads_as_time(value: Any, date_order: str | None) -> bool:
+def _time_of(value: Any, date_order: str | None, zone: tzinfo = UTC) -> int | None:
     try:
-        parse_time(value, date_order=date_order)
+        return parse_time(value, zone, date_order)
     except UnreadableRecord:
-        return False
-    return True
+        return None
 
 
 def _amount(value: Any) -> float | None:
@@ -121,7 +112,7 @@ _CALL_RULES: tuple[_Rule, ...] = (
     ("finish_reason", r"(finish|stop)(_reason)?", _is_text),
     ("error_code", r"(err|error)_code", _is_label),
     ("error", r"(err|error|exception)(_(msg|message|text))?", _is_text),
-    ("response_id", r".*id", lambda value: str(value).startswith(("chatcmpl-", "cmpl-", "resp_"))),
+    ("response_id", r".*id", lambda value: str(value).startswith(RESPONSE_ID_PREFIXES)),
     ("provider_request_id", r"(x|apim|openai|provider)_request_id", _is_label),
     ("conversation_id", r"(conversation|conv|thread|chat)(_?id)?", _is_label),
     ("tenant_id", r"(tenant|org|organi[sz]ation|customer|account)(_?id)?", _is_label),
@@ -219,16 +210,11 @@ def _is_response(value: Any) -> bool:
     return isinstance(value, dict) and ("choices" in value or value.get("object") in ("response", "list"))
 
 
-@dataclass(frozen=True)
-class Suggestion:
-    lines: tuple[str, ...]
-    """The block, after its `path`."""
-
-    def toml(self, path: str) -> str:
-        return "\n".join(["[[sources]]", f"path = {_quoted(path)}", *self.lines])
+def source_block(path: str, suggestion: str) -> str:
+    return f"[[sources]]\npath = {_quoted(path)}\n{suggestion}"
 
 
-def suggest(file: LogFile, first: Preview) -> Suggestion | None:
+def suggest(file: LogFile, first: Preview) -> str | None:
     """From the file's first split. None if no block would get more out of it."""
     if not first.summary.formats <= _OWN_FORMATS:
         return None
@@ -239,7 +225,7 @@ def suggest(file: LogFile, first: Preview) -> Suggestion | None:
     units = {g.field: g.likely_unit for g in new if g.field in DURATION_FIELDS and g.likely_unit != "ms"}
     times = next((guess.values for guess in guesses if guess.field == "timestamp"), ())
     # Even where these dates settle their order one by one, a later one such as 3/4/2026 will not.
-    needs_order = any(_reading(time, "dmy") != _reading(time, "mdy") for time in times)
+    needs_order = any(_time_of(time, "dmy") != _time_of(time, "mdy") for time in times)
     if not new and not needs_order:
         return None
     settings: dict[str, Any] = {"fields": {guess.field: guess.path for guess in new}, "units": units}
@@ -269,7 +255,7 @@ def suggest(file: LogFile, first: Preview) -> Suggestion | None:
         lines.append(f'# events.{example} = "accepted"  # To count one of your events as one of llmtel\'s.')
     elif not gained.call_fields["model"]:
         lines.append('# defaults.model = "gpt-4o"  # Name the model to get costs.')
-    return Suggestion(tuple(lines))
+    return "\n".join(lines)
 
 
 def _guesses(first: Preview, found: Inventory) -> tuple[list[Guess], bool]:
@@ -277,7 +263,7 @@ def _guesses(first: Preview, found: Inventory) -> tuple[list[Guess], bool]:
     fields = {guess.field for guess in as_calls}
     if found.calls and found.events:
         return [], False  # One block cannot fit both.
-    if not found.events and (found.calls or fields & _SIGNS_OF_A_CALL):
+    if not found.events and (found.calls or fields & _CALL_SIGNS):
         return as_calls, False
     as_events = _guess_events(first.samples)
     if found.events or {"event", "timestamp"} <= {guess.field for guess in as_events}:
@@ -286,7 +272,7 @@ def _guesses(first: Preview, found: Inventory) -> tuple[list[Guess], bool]:
 
 
 def _coverage(found: Inventory) -> tuple[int, int]:
-    facts = sum(found.call_fields[name] for name in CALL_FIELDS) + found.event_fields.total()
+    facts = found.call_fields.total() + found.event_fields.total()
     return found.calls + found.events.total(), facts
 
 
@@ -295,16 +281,10 @@ def _trial(file: LogFile, settings: dict[str, Any]) -> Inventory:
     return Inventory.of(split.calls, split.events)
 
 
-def _reading(time: Any, date_order: str) -> int | None:
-    return parse_time(time, date_order=date_order) if reads_as_time(time, date_order) else None
-
-
 def _has_no_zone(times: Sequence[Any], date_order: str | None) -> bool:
-    time = next((time for time in times if reads_as_time(time, date_order)), None)
-    elsewhere = timezone(timedelta(seconds=1))
-    return time is not None and parse_time(time, date_order=date_order) != parse_time(
-        time, elsewhere, date_order
-    )
+    """A time names no zone if assuming another zone changes it."""
+    time = next((time for time in times if _time_of(time, date_order)), None)
+    return _time_of(time, date_order) != _time_of(time, date_order, timezone(timedelta(seconds=1)))
 
 
 def _quoted(text: str) -> str:

@@ -8,8 +8,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,7 +17,6 @@ import msgspec
 from llmtel.ingest.decoding.cursor import Cursor, TruncatedFile, UnreadableFile
 from llmtel.ingest.decoding.formats import UnsupportedFormat, is_table, split_file
 from llmtel.ingest.decoding.split import Split
-from llmtel.ingest.files import log_files
 from llmtel.ingest.files.log_files import LogFile, local_file
 from llmtel.ingest.files.positions import Position, Positions, head_key
 from llmtel.ingest.records.source_options import READER_VERSION, SourceOptions
@@ -42,18 +40,15 @@ class FileScan:
     no_logs_reason: str | None = None
 
 
-@dataclass
 class Scanner:
-    root: Path
-    positions: Positions
-    progress: Progress
-    scans: list[FileScan] = field(default_factory=list)
-    unchanged: list[FileScan] = field(default_factory=list)
-    held_back: Counter[int] = field(default_factory=Counter)
-    """Files that would be read again but for a load that is set aside, by that load."""
-    _claimed: set[str] = field(default_factory=set)
-
-    def plan(self, files: list[LogFile]) -> None:
+    def __init__(self, root: Path, files: list[LogFile], positions: Positions, progress: Progress) -> None:
+        self.root, self.positions, self.progress = root, positions, progress
+        self.scans: list[FileScan] = []
+        self.unchanged: list[FileScan] = []
+        self.held_back: Counter[int] = Counter()
+        """For each load that is set aside, how many of its files would otherwise have been read again."""
+        self._claimed: set[str] = set()
+        """The ids of the positions that a file of this run has taken. No second file may take them."""
         for file in [*files, *self._given_earlier({file.name for file in files})]:
             known = self.positions.by_name.get(file.name)
             if known and known.signature == file.signature:
@@ -70,10 +65,7 @@ class Scanner:
         for scan in self.scans:
             file = scan.file
             try:
-                with (
-                    log_files._translating_errors(file.name) if file.is_remote else nullcontext(),
-                    file.open() as raw,
-                ):
+                with file.open() as raw:
                     for split in self._read(scan, raw):
                         yield split
                         self.progress(done + min(raw.tell(), file.size), total)
@@ -111,24 +103,24 @@ class Scanner:
     def _resume(self, scan: FileScan, raw: BinaryIO) -> tuple[Cursor, Position]:
         """A cursor on the first record to read, and the position that goes with it."""
         file = scan.file
-        cursor = Cursor(raw, file.size, file.options.encoding)
+        cursor = Cursor(raw, file)
         known = self.positions.by_name.get(file.name)
         if not known or known.signature != file.signature:
-            known = self._recognise(cursor, known)
+            known = self._find_position(cursor, known)
             if known:
                 has_row_grown = known.is_in_row and _has_row_grown(cursor, known)
                 if not has_row_grown and not self._must_read_again(known, file):
                     if cursor.offset != known.offset:
-                        cursor = Cursor(raw, file.size, file.options.encoding)
+                        cursor = Cursor(raw, file)
                         cursor.move_to(known.offset)
                     return cursor, msgspec.structs.replace(known, name=file.name, signature="")
         if cursor.offset:
-            cursor = Cursor(raw, file.size, file.options.encoding)
+            cursor = Cursor(raw, file)
         scan.is_read_again = known is not None
         file_id = known.file_id if known else uuid.uuid4().hex[:16]
         return cursor, Position(file_id, file.name, READER_VERSION, file.options.fingerprint)
 
-    def _recognise(self, cursor: Cursor, own: Position | None) -> Position | None:
+    def _find_position(self, cursor: Cursor, own: Position | None) -> Position | None:
         """The furthest position whose contents this file starts with."""
         if own and own.file_id in self._claimed:
             own = None

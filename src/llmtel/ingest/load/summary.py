@@ -99,21 +99,5 @@ class LoadSummary:
     warnings: tuple[str, ...] = ()
 
     @property
-    def records(self) -> int:
-        return sum(file.records for file in self.files)
-
-    @property
-    def call_records(self) -> int:
-        return sum(file.call_records for file in self.files)
-
-    @property
-    def event_records(self) -> int:
-        return sum(file.event_records for file in self.files)
-
-    @property
-    def ignored_records(self) -> int:
-        return sum(file.ignored_records for file in self.files)
-
-    @property
-    def rejected_records(self) -> int:
-        return sum(file.rejected_records for file in self.files)
+    def total(self) -> FileSummary:
+        return sum(self.files, FileSummary(""))

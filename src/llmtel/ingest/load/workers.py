@@ -9,18 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 
 from llmtel.errors import LlmtelError
-from llmtel.ingest.decoding.split import (
-    SPLIT_BYTES,
-    SPLIT_RECORDS,
-    FileChanged,
-    Split,
-    with_bytes,
-    without_bytes,
-)
+from llmtel.ingest.decoding.split import SPLIT_BYTES, SPLIT_RECORDS, FileChanged, Split
 from llmtel.ingest.load.summary import FileSummary, Summaries, add_summaries
 from llmtel.ingest.rows.labels import clean_labels
 from llmtel.ingest.rows.reader import read_split
@@ -40,6 +34,9 @@ class Task:
     folder: Path
     admission: Admission
 
+    def without_bytes(self) -> Self:
+        return replace(self, splits=tuple(split.without_bytes() for split in self.splits))
+
 
 MapTasks = Callable[[Callable[[Task], Summaries], Iterator[Task]], Iterable[Summaries]]
 """Like `map`, in any order. Tasks hold their data, so it should draw no more of them than it can run."""
@@ -53,14 +50,13 @@ def write_parts(task: Task) -> Summaries:
     """Running a task again writes the same parts again."""
     summaries: Summaries = {}
     batches: dict[str, list[pa.Table]] = defaultdict(list)
-    for split in map(with_bytes, task.splits):
+    for split in map(Split.with_bytes, task.splits):
+        provenance = task.load_id, split.file_id, split.source_file
         for rows in read_split(split):
             add_summaries(summaries, {split.file_id: FileSummary.of(split.source_file, rows)})
             for name in ("calls", "events", "rejects"):
                 if batch := getattr(rows, name):
-                    batches[name].append(
-                        to_table(batch, LOADED[name], task.load_id, split.file_id, split.source_file)
-                    )
+                    batches[name].append(to_table(batch, LOADED[name], *provenance))
     for name, tables in batches.items():
         table = clean_labels(pa.concat_tables(tables))
         admitted = table if name == "rejects" else task.admission.apply(name, table)
@@ -138,14 +134,7 @@ def _in_pool(work: Callable[[Task], Summaries], tasks: Iterator[Task], workers: 
 
     try:
         for task in tasks:
-            running.append(
-                (
-                    task,
-                    pool.submit(
-                        _in_worker, work, replace(task, splits=tuple(map(without_bytes, task.splits)))
-                    ),
-                )
-            )
+            running.append((task, pool.submit(_in_worker, work, task.without_bytes())))
             if len(running) > workers + 1:
                 yield finish()
         while running:

@@ -19,6 +19,7 @@ Value = Annotated[float, Meta(ge=-1e15, le=1e15)]
 Status = Annotated[int, Meta(ge=0, le=999)]
 
 ABSENT = Raw()
+RESPONSE_ID_PREFIXES = ("chatcmpl-", "cmpl-", "resp_")
 
 Record = dict[str, Any]
 """A JSON object, or a row of a table by its column names. CSV cells are text, and empty ones are absent."""
@@ -26,6 +27,10 @@ Record = dict[str, Any]
 
 class UnreadableRecord(Exception):
     """A record that has to be rejected. The message is the reason, and quotes none of the record."""
+
+
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+"""What a reader raises when a record's values do not have the types that its format prescribes."""
 
 
 class TokenDetails(Struct, gc=False):

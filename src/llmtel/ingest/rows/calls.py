@@ -12,6 +12,7 @@ from llmtel.ingest.records.coercion import NULL_WORDS, Coercer, parse_object
 from llmtel.ingest.records.schema import (
     MAX_LABEL_CHARS,
     MAX_MILLISECONDS,
+    RESPONSE_ID_PREFIXES,
     Body,
     Call,
     Chunk,
@@ -32,14 +33,8 @@ _Time = float | str | None
 
 _CONTENT = msgspec.json.Decoder(str | list[ContentPart] | None)
 _INPUT = msgspec.json.Decoder(str | list[RequestMessage | str] | None)
-_RESPONSE_IDS = ("chatcmpl-", "cmpl-", "resp_")
 _FAILED = ("error", "failed", "failure", "timeout")
-_PROVIDERS = {
-    "azure_openai": "azure",
-    "azure-openai": "azure",
-    "azure openai": "azure",
-    "azureopenai": "azure",
-}
+_AZURE_NAMES = ("azure_openai", "azure-openai", "azure openai", "azureopenai")
 _HEAD_OF_CUT_BODY = re.compile(r'"(id|model)": ?"([\w.:/-]{1,200})"')
 # Where two headers give one fact, the later in this list wins.
 _HEADER_COLUMNS = {
@@ -108,7 +103,7 @@ def _read_response(row: CallRow, call: Call, coercer: Coercer) -> _Time:
     if response is None:
         read_body(row, call)
         # In a wrapper, `id` is the wrapper's own, such as a row number.
-        if not (call.object or call.choices or (call.id or "").startswith(_RESPONSE_IDS)):
+        if not (call.object or call.choices or (call.id or "").startswith(RESPONSE_ID_PREFIXES)):
             row.response_id = None
         return None
     if isinstance(response, str):
@@ -145,7 +140,7 @@ def _read_response_text(row: CallRow, text: str, coercer: Coercer) -> _Time:
         # A gateway cut the body short. The call stands, with its usage unknown.
         head = dict(reversed(_HEAD_OF_CUT_BODY.findall(text, 0, 2000)))
         row.model = head.get("model")
-        row.response_id = head["id"] if head.get("id", "").startswith(_RESPONSE_IDS) else None
+        row.response_id = head["id"] if head.get("id", "").startswith(RESPONSE_ID_PREFIXES) else None
         coercer.unusable["response"] += 1
     else:
         row.response_text = text
@@ -214,7 +209,7 @@ def _read_context(row: CallRow, call: Call) -> None:
         row.requested_model = call.requested_model
     if call.provider:
         provider = call.provider.lower()
-        row.provider = _PROVIDERS.get(provider, provider)
+        row.provider = "azure" if provider in _AZURE_NAMES else provider
     elif row.is_filter_checked is not None:
         row.provider = "azure"
     # Azure's clients name the deployment where OpenAI's name the model.

@@ -16,6 +16,7 @@ _TIMED_SIGNS = ("status_code", "error_code", "latency_ms", "ttft_ms")
 _CONTEXT = frozenset({*_TIMED_SIGNS, "error", "user_id", "interaction_id", "feature", "deployment"})
 _ERROR_KEYS = {"message", "type", "param", "code", "status", "details", "innererror", "inner_error"}
 _WHOLE_BODIES = ("chat.completion", "response")
+_CALL = frozenset(Call.__struct_fields__)
 _MAX_LEARNT_KEYS = 100
 
 
@@ -36,18 +37,17 @@ def is_call(record: Record, *, is_mostly_other: bool = False) -> bool:
     if record.get("timestamp") and any(record.get(key) is not None for key in _TIMED_SIGNS):
         return True
     # Any program's log has lines with an `error`, so text counts only in the form that the SDK prints.
-    return any(
-        isinstance(value, str) and "Error code: " in value[:200]
-        for value in (record.get("error"), record.get("response"))
-    ) or is_bare_error(record.get("error"), is_wrapped=True)
+    error = record.get("error")
+    if any(
+        isinstance(text, str) and "Error code: " in text[:200] for text in (error, record.get("response"))
+    ):
+        return True
+    return isinstance(error, dict) and ("code" in error or {"message", "type"} <= error.keys())
 
 
-def is_bare_error(value: Any, *, is_wrapped: bool = False) -> bool:
-    if not isinstance(value, dict):
-        return False
-    if is_wrapped:
-        return "code" in value or {"message", "type"} <= value.keys()
-    return {"code", "message"} <= value.keys() <= _ERROR_KEYS
+def is_bare_error(value: Any) -> bool:
+    """Whether a record is the API's error object and nothing else."""
+    return isinstance(value, dict) and {"code", "message"} <= value.keys() <= _ERROR_KEYS
 
 
 def is_other_object(record: Record) -> bool:
@@ -81,7 +81,7 @@ class FastCallDecoder:
 
     def learn(self, call: Record) -> bool:
         """Allow this record's keys, and say whether records like it can take the shortcut."""
-        new = call.keys() - Call.__struct_fields__ - self._ignored
+        new = call.keys() - _CALL - self._ignored
         # Those in another spelling need the long way, and these two can change what a record is.
         if any(
             key in ("event", "custom_id") or (field_named(key) or "").partition(".")[0] in _CALL
@@ -120,9 +120,6 @@ class FastCallDecoder:
             "PlainCall", fields, bases=(Call,), rename=names, forbid_unknown_fields=True, gc=False
         )
         return msgspec.json.Decoder(shape)
-
-
-_CALL = frozenset(Call.__struct_fields__)
 
 
 def _is_plain_key(key: str) -> bool:

@@ -4,7 +4,7 @@ import io
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC
@@ -16,16 +16,15 @@ from xxhash import xxh3_128_hexdigest
 
 from llmtel.ingest.decoding.split import Split
 from llmtel.ingest.records.coercion import TOO_DEEP, Coercer, parse_json
-from llmtel.ingest.records.schema import Call, Chunk, Event, Record, UnreadableRecord
-from llmtel.ingest.records.source_options import FIELDS, SourceOptions, set_field, value_at, with_field_names
-from llmtel.ingest.records.times import EARLIEST
+from llmtel.ingest.records.schema import MALFORMED, Call, Chunk, Event, Record, UnreadableRecord
+from llmtel.ingest.records.source_options import FIELDS, set_field, value_at, with_field_names
 from llmtel.ingest.rows import classification
 from llmtel.ingest.rows.calls import read_call
 from llmtel.ingest.rows.events import read_event
 from llmtel.ingest.rows.row_types import CallRow, EventRow, RejectRow
-from llmtel.ingest.rows.streams import StreamAssembler, is_chunk
-from llmtel.ingest.vendors import VENDORS
-from llmtel.ingest.vendors.openai_batch import BATCH, LISTING, from_pair
+from llmtel.ingest.rows.streams import Stream, StreamAssembler, is_chunk
+from llmtel.ingest.vendors import vendor_of
+from llmtel.ingest.vendors.openai_batch import from_pair
 from llmtel.ingest.vendors.vendor import Vendor
 
 UNKNOWN_SHAPE = "This is neither a call nor an event. If it is one, name its fields in a [[sources]] block."
@@ -34,8 +33,7 @@ _BATCH_ROWS = 3000
 _SSE_FRAMING = re.compile(rb"(event: ?[\w.]+|id: ?\S+|retry: ?\d+|:[\w -]*|(data: ?)?\[DONE\])\s*")
 # Sorted keys and one spelling of each string, so that a record's hash does not depend on how it was saved.
 _canonical = msgspec.json.Encoder(order="sorted").encode
-# What a reader raises on a record whose parts are not of the types that its format gives them.
-_TYPE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+_REJECTED = (UnreadableRecord, RecursionError, *MALFORMED)
 
 
 @dataclass
@@ -52,17 +50,9 @@ class Rows:
     """Those of the source's `fields` that some record had."""
 
 
-def read_split(split: Split) -> Iterator[Rows]:
-    """A few thousand rows at a time, so that their memory is reused once Arrow has taken them."""
-    return _SplitReader(split).read(_BATCH_ROWS)
-
-
-def read_records(records: Sequence[Any], options: SourceOptions | None = None) -> Rows:
-    """Read records that are already in memory, as if they were the lines of a file."""
-    data = msgspec.json.Encoder().encode_lines(records)
-    split = Split(data, range(1, len(records) + 1), options=options or SourceOptions(), file_time=EARLIEST)
-    (rows,) = _SplitReader(split).read(len(records) + 1)
-    return rows
+def read_split(split: Split, batch_rows: int | None = None) -> Iterator[Rows]:
+    """Yield a few thousand rows at a time, so that their memory is reused once Arrow has copied them."""
+    return _SplitReader(split).read(batch_rows or _BATCH_ROWS)
 
 
 class _SplitReader:
@@ -79,15 +69,14 @@ class _SplitReader:
         self.deferred: dict[Vendor, list[tuple[int, Record]]] = defaultdict(list)
 
     def read(self, batch_rows: int) -> Iterator[Rows]:
-        for count, (line, data) in enumerate(
-            zip(self.split.lines, io.BytesIO(self.split.data), strict=False), 1
-        ):
+        lines = zip(self.split.lines, io.BytesIO(self.split.data), strict=False)
+        for count, (line, data) in enumerate(lines, 1):
             try:
                 if self.expects_call and (call := self.fast_decoder.decode(data)):
                     self._add_call(line, call, data)
                 else:
                     self._read_line(line, data)
-            except (UnreadableRecord, RecursionError, *_TYPE_ERRORS) as error:
+            except _REJECTED as error:
                 self._reject(line, error)
             if count % batch_rows == 0 and self._borrow_times(None):
                 yield self.rows
@@ -99,9 +88,7 @@ class _SplitReader:
             if stream.line and not stream.has_begun:
                 self.rows.ignored += 1
             elif stream.line:
-                self._read_or_reject(
-                    stream.line, self._add_stream, stream.first or {}, stream.chunks, stream.is_done
-                )
+                self._read_or_reject(stream.line, self._add_stream, stream)
         for line, reason in self.split.rejects:
             self._reject(line, UnreadableRecord(reason))
         self._borrow_times(self.split.file_time)
@@ -135,7 +122,7 @@ class _SplitReader:
             self._add_event(line, record, record)
         elif is_chunk(record) or (self.assembler and self.assembler.takes_error(record)):
             self._assembler().add(line, record, self.coercer.convert(record, Chunk))
-        elif vendor := None if is_plain else _vendor_of(record):
+        elif vendor := None if is_plain else vendor_of(record):
             if vendor.prescan:
                 self.deferred[vendor].append((line, record))
             else:
@@ -189,10 +176,10 @@ class _SplitReader:
     def _read_deferred(self, vendor: Vendor, records: list[tuple[int, Record]]) -> None:
         prescan_of = vendor.prescan
         assert prescan_of
-        earlier = [record for record in self._earlier_records() if _vendor_of(record) is vendor]
+        earlier = [record for record in self._earlier_records() if vendor_of(record) is vendor]
         try:
             prescan = prescan_of([*earlier, *(record for _, record in records)])
-        except (UnreadableRecord, RecursionError, *_TYPE_ERRORS):
+        except _REJECTED:
             # Find the records at fault, so that they take no others with them.
             records = [(n, r) for n, r in records if self._read_or_reject(n, lambda _, r: prescan_of([r]), r)]
             prescan = prescan_of([record for _, record in records])
@@ -214,7 +201,8 @@ class _SplitReader:
         record = self._with_defaults(self._mapped(item, original, scales)[0]) if self.has_mapping else item
         self._add_call(line, self.coercer.convert(record, Call), item)
 
-    def _add_stream(self, line: int, first: Record, chunks: list[Chunk], is_done: bool) -> None:
+    def _add_stream(self, line: int, stream: Stream) -> None:
+        first, chunks = stream.first or {}, stream.chunks
         context = {
             key: value for key, value in with_field_names(first).items() if key not in Chunk.__struct_fields__
         }
@@ -222,11 +210,9 @@ class _SplitReader:
             context = self._with_defaults(self._mapped(context, first, self.options.scales)[0])
         call = self.coercer.convert(context, Call)
         call.response = chunks
-        if is_done:
+        if stream.is_done:
             call.unfinished = False
-        self._add_call(
-            line, call, msgspec.json.encode([first, [_stream_identity(chunk) for chunk in chunks]])
-        )
+        self._add_call(line, call, msgspec.json.encode([first, [_hashed_parts(chunk) for chunk in chunks]]))
         self.rows.formats.add("streams")
 
     def _add_call(self, line: int, call: Call, content: Any) -> None:
@@ -255,7 +241,7 @@ class _SplitReader:
     def _read_or_reject(self, line: int, read: Callable[..., object], *arguments: Any) -> bool:
         try:
             read(line, *arguments)
-        except (UnreadableRecord, RecursionError, *_TYPE_ERRORS) as error:
+        except _REJECTED as error:
             self._reject(line, error)
             return False
         return True
@@ -273,7 +259,7 @@ class _SplitReader:
             self.assembler = StreamAssembler()
             for record in self._earlier_records():
                 if is_chunk(record):
-                    with suppress(UnreadableRecord, RecursionError, *_TYPE_ERRORS):
+                    with suppress(*_REJECTED):
                         self.assembler.add(None, record, Coercer().convert(record, Chunk))
         return self.assembler
 
@@ -299,22 +285,7 @@ class _SplitReader:
         return True
 
 
-def _vendor_of(record: Record) -> Vendor | None:
-    for vendor in (BATCH, LISTING, *VENDORS):
-        try:
-            if vendor.recognises(record):
-                return vendor
-        except _TYPE_ERRORS:
-            continue
-    return None
-
-
-def _stream_identity(chunk: Chunk) -> Any:
-    """What tells one stream from another where they have no ids."""
-    return [
-        chunk.type,
-        chunk.delta,
-        chunk.error,
-        chunk.usage,
-        [(c.delta, c.text) for c in chunk.choices or ()],
-    ]
+def _hashed_parts(chunk: Chunk) -> list[Any]:
+    """The parts of a chunk that go into its stream's hash, which tells apart streams that have no id."""
+    choices = [(choice.delta, choice.text) for choice in chunk.choices or ()]
+    return [chunk.type, chunk.delta, chunk.error, chunk.usage, choices]

@@ -106,10 +106,7 @@ def to_table(
         return schema.empty_table()
     shared = (load_id, file_id, source_file)
     fields = list(schema)
-    arrays = [
-        pa.repeat(pa.scalar(value, field.type), len(rows))
-        for value, field in zip(shared, fields, strict=False)
-    ]
+    arrays = [pa.repeat(pa.scalar(value, fields[n].type), len(rows)) for n, value in enumerate(shared)]
     columns = zip(*map(msgspec.structs.astuple, rows), strict=True)
     arrays += [_column(values, field) for values, field in zip(columns, fields[len(shared) :], strict=True)]
     return pa.Table.from_arrays(arrays, schema=schema)

@@ -23,7 +23,7 @@ from llmtel.ingest.rows.content_filter import read_raw_verdicts
 from llmtel.ingest.rows.errors import read_error
 from llmtel.ingest.rows.row_types import CallRow
 
-TERMINAL_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+_TERMINAL_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 _CHUNKS = msgspec.json.Decoder(Chunk)
 _SSE = re.compile(r"(?:^|\n)(?:data: ?[{\[]|event: ?(?:response\.|error))")
@@ -111,7 +111,7 @@ def _read_events(row: CallRow, events: Sequence[Chunk]) -> float | str | None:
             pieces.append(event.delta)
         elif event.type == "response.refusal.delta":
             row.has_refusal = True
-        elif event.type in TERMINAL_EVENTS:
+        elif event.type in _TERMINAL_EVENTS:
             is_ended = True
         else:
             _read_stream_error(row, event)
@@ -177,8 +177,7 @@ class StreamAssembler:
             self._by_id[stream_id] = stream
         stream.chunks.append(chunk)
         stream.line = stream.line or line
-        has_finished = any(choice.finish_reason for choice in chunk.choices or ())
-        stream.is_ended |= has_finished or chunk.type in TERMINAL_EVENTS or bool(chunk.error)
+        stream.is_ended |= _is_last(chunk) or bool(chunk.error)
         self._current = stream
 
     def takes_error(self, record: Record) -> bool:
@@ -196,4 +195,4 @@ class StreamAssembler:
 
 
 def _is_last(chunk: Chunk) -> bool:
-    return chunk.type in TERMINAL_EVENTS or any(choice.finish_reason for choice in chunk.choices or ())
+    return chunk.type in _TERMINAL_EVENTS or any(choice.finish_reason for choice in chunk.choices or ())

@@ -4,18 +4,16 @@ A value of the wrong kind reads as absent.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from llmtel.ingest.records.schema import Record, UnreadableRecord
 from llmtel.ingest.records.times import parse_time
 
-_Item = TypeVar("_Item")
-
 _NULLS = ("", "None", "null")
+_FLAGS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
 def first(record: Record, *keys: str) -> Any:
@@ -63,11 +61,7 @@ def number(value: Any) -> float | None:
 
 
 def flag(value: Any) -> bool | None:
-    if isinstance(value, str | int):
-        return {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}.get(
-            str(value).lower()
-        )
-    return None
+    return _FLAGS.get(str(value).lower()) if isinstance(value, str | int) else None
 
 
 def unless_zero(value: Any) -> Any:
@@ -93,26 +87,3 @@ def fold_keys(record: Record) -> Record:
 @lru_cache(maxsize=256)
 def _folded_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(str(key).strip().lower().replace("_", "") for key in keys)
-
-
-def batch_items(record: Record, key: str) -> list[Any]:
-    """The items of a page or batch such as {"data": [...]}, else the record itself."""
-    items = record.get(key)
-    return items if isinstance(items, list) and items and isinstance(items[0], dict) else [record]
-
-
-def each(
-    items: Iterable[_Item], read: Callable[[_Item], Record | None]
-) -> Iterator[Record | UnreadableRecord | None]:
-    """Reads the items of one record, so that a bad one does not take the others with it."""
-    for item in items:
-        try:
-            yield read(item)
-        except UnreadableRecord as reason:
-            yield reason
-
-
-def as_object(item: Any) -> Record:
-    if not isinstance(item, dict):
-        raise UnreadableRecord("An item of the batch is not a JSON object.")
-    return item

@@ -8,19 +8,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from llmtel.ingest.records.schema import Record
-from llmtel.ingest.vendors.accessors import (
-    batch_items,
-    first,
-    flag,
-    mapping,
-    number,
-    objects,
-    text,
-    unless_zero,
-)
+from llmtel.ingest.vendors.accessors import first, flag, mapping, number, objects, text, unless_zero
 from llmtel.ingest.vendors.azure_rows import api_of_operation, columns, flattened, logged_time
 from llmtel.ingest.vendors.conventions import last_user_text, message_text
-from llmtel.ingest.vendors.vendor import Vendor
+from llmtel.ingest.vendors.vendor import Item, Vendor, batch_items
 
 _ENDPOINT = re.compile(r"/(chat/completions|completions|embeddings|responses)/?$")
 _END_OF_STREAM = re.compile(
@@ -41,7 +32,7 @@ def prescan(records: Sequence[Record]) -> set[str]:
     return {text(row, "correlationid") for row in rows if _names_a_call(row)} - {""}
 
 
-def read(record: Record, logged_calls: set[str]) -> Iterable[Record | None]:
+def read(record: Record, logged_calls: set[str]) -> Iterable[Item]:
     return [call(record, logged_calls)]
 
 

@@ -7,20 +7,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, UnreadableRecord
+from llmtel.ingest.records.schema import Record
 from llmtel.ingest.vendors import api_management
-from llmtel.ingest.vendors.accessors import (
-    as_object,
-    batch_items,
-    each,
-    first,
-    number,
-    parsed,
-    text,
-    unless_zero,
-)
+from llmtel.ingest.vendors.accessors import first, number, parsed, text, unless_zero
 from llmtel.ingest.vendors.azure_rows import api_of_operation, columns, flattened, logged_time
-from llmtel.ingest.vendors.vendor import Vendor
+from llmtel.ingest.vendors.vendor import Item, Vendor, batch_items, read_each
 
 _REQUESTS, _USAGE = "requestresponse", "azureopenairequestusage"
 _SERVICES = re.compile(r"/providers/microsoft\.(cognitiveservices|apimanagement)/", re.IGNORECASE)
@@ -39,14 +30,14 @@ def recognises(record: Record) -> bool:
     )
 
 
-def read(record: Record, logged_calls: set[str]) -> Iterable[Record | UnreadableRecord | None]:
-    def read_item(item: Any) -> Record | None:
+def read(record: Record, logged_calls: set[str]) -> Iterable[Item]:
+    def read_item(item: Record) -> Record | None:
         # One event hub can carry the logs of both services.
-        if api_management.recognises(as_object(item)):
+        if api_management.recognises(item):
             return api_management.call(item, logged_calls)
         return _call(flattened(item))
 
-    return each(batch_items(record, "records"), read_item)
+    return read_each(batch_items(record, "records"), read_item)
 
 
 def _call(row: Record) -> Record | None:

@@ -1,14 +1,12 @@
 """Langfuse's observations: a downloaded trace, a page of its API, or the rows of a bulk export."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, UnreadableRecord
+from llmtel.ingest.records.schema import Record
 from llmtel.ingest.vendors import conventions
 from llmtel.ingest.vendors.accessors import (
-    batch_items,
-    each,
     elapsed_ms,
     first,
     flag,
@@ -20,7 +18,7 @@ from llmtel.ingest.vendors.accessors import (
     text,
 )
 from llmtel.ingest.vendors.span_tree import Role, SpanNode, SpanTree
-from llmtel.ingest.vendors.vendor import Vendor
+from llmtel.ingest.vendors.vendor import Item, Vendor, batch_items
 
 _ROLES = {
     "GENERATION": Role.MODEL,
@@ -47,12 +45,10 @@ def prescan(records: Sequence[Record]) -> SpanTree:
     return SpanTree(_node(row, trace) for record in records for row, trace in _observations(record))
 
 
-def read(record: Record, tree: SpanTree) -> Iterable[Record | UnreadableRecord | None]:
-    def read_observation(item: tuple[Record, Record]) -> Record | None:
-        node = _node(*item)
-        return _call(item[0], node) | tree.labels(node) if tree.is_call(node) else None
-
-    return each(_observations(record), read_observation)
+def read(record: Record, tree: SpanTree) -> Iterator[Item]:
+    for row, trace in _observations(record):
+        node = _node(row, trace)
+        yield _call(row, node) | tree.labels(node) if tree.is_call(node) else None
 
 
 def _observations(record: Record) -> Iterator[tuple[Record, Record]]:
@@ -135,18 +131,16 @@ def _tokens(row: Record) -> Record:
     if not any(counts.values()) or first(usage, "unit") not in (None, "TOKENS"):
         return {}
     details = {key: count for key, count in counts.items() if key not in _INPUT + _OUTPUT + _TOTAL}
-    of_input = {key: count for key, count in details.items() if _has(key, "input", "prompt", "cache")}
-    of_output = {
-        key: count for key, count in details.items() if _has(key, "output", "completion", "reasoning")
-    }
+    of_input = _with_words(details, "input", "prompt", "cache")
+    of_output = _with_words(details, "output", "completion", "reasoning")
     prompt, completion = first(counts, *_INPUT), first(counts, *_OUTPUT)
     # Some integrations count the details inside the main buckets after all. The total tells which.
     readings = list(itertools.product((sum(of_input.values()), 0), (sum(of_output.values()), 0)))
     rest = (first(counts, *_TOTAL) or 0) - (prompt or 0) - (completion or 0)
     more_input, more_output = next((reading for reading in readings if sum(reading) == rest), readings[0])
-    written = {key: count for key, count in of_input.items() if _has(key, "creation", "write")}
+    written = _with_words(of_input, "creation", "write")
     cached = {key: count for key, count in of_input.items() if "cache" in key and key not in written}
-    reasoning = {key: count for key, count in of_output.items() if "reasoning" in key}
+    reasoning = _with_words(of_output, "reasoning")
     return {
         "prompt_tokens": None if prompt is None else prompt + more_input,
         "completion_tokens": None if completion is None else completion + more_output,
@@ -156,8 +150,8 @@ def _tokens(row: Record) -> Record:
     }
 
 
-def _has(key: str, *words: str) -> bool:
-    return any(word in key for word in words)
+def _with_words(counts: dict[str, float], *words: str) -> dict[str, float]:
+    return {key: count for key, count in counts.items() if any(word in key for word in words)}
 
 
 VENDOR = Vendor("langfuse", recognises, read, prescan)

@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, UnreadableRecord
+from llmtel.ingest.records.schema import Record
 from llmtel.ingest.vendors import conventions
 from llmtel.ingest.vendors.accessors import (
-    as_object,
-    batch_items,
-    each,
     elapsed_ms,
     first,
     flag,
@@ -20,7 +17,7 @@ from llmtel.ingest.vendors.accessors import (
     text,
     unless_zero,
 )
-from llmtel.ingest.vendors.vendor import Vendor
+from llmtel.ingest.vendors.vendor import Item, Vendor, batch_items, read_each
 
 # A call type is a function's name, with "a" in front if it is async, or the route of a refused request.
 _APIS = {
@@ -40,8 +37,8 @@ def recognises(record: Record) -> bool:
     return "starttime" in row and ("calltype" in row or (is_costed and "endtime" in row))
 
 
-def read(record: Record, _: None) -> Iterable[Record | UnreadableRecord | None]:
-    return each(batch_items(record, "data"), lambda item: _call(fold_keys(as_object(item))))
+def read(record: Record, _: None) -> Iterable[Item]:
+    return read_each(batch_items(record, "data"), lambda item: _call(fold_keys(item)))
 
 
 def _call(row: Record) -> Record | None:

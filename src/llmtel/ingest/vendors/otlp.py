@@ -2,15 +2,15 @@
 
 import base64
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from llmtel.ingest.records.schema import Record, UnreadableRecord
+from llmtel.ingest.records.schema import Record
 from llmtel.ingest.vendors import span_attributes
-from llmtel.ingest.vendors.accessors import each, first, mapping, objects, text
+from llmtel.ingest.vendors.accessors import first, mapping, objects, text
 from llmtel.ingest.vendors.span_attributes import Span, SpanEvent
 from llmtel.ingest.vendors.span_tree import SpanNode, SpanTree
-from llmtel.ingest.vendors.vendor import Vendor
+from llmtel.ingest.vendors.vendor import Item, Vendor
 
 _ROOTS = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
@@ -28,15 +28,11 @@ def prescan(records: Sequence[Record]) -> SpanTree:
     return SpanTree(_node(span) for record in records for span in _spans(record))
 
 
-def read(record: Record, tree: SpanTree) -> Iterable[Record | UnreadableRecord | None]:
-    def read_span(span: Span) -> Record | None:
+def read(record: Record, tree: SpanTree) -> Iterator[Item]:
+    for span in _spans(record):
         node = _node(span)
-        if not tree.is_call(node):
-            return None
         ids = {"provider_request_id": node.id or None, "fallback_interaction_id": span.trace_id or None}
-        return span_attributes.call(span) | ids | tree.labels(node)
-
-    return each(_spans(record), read_span)
+        yield span_attributes.call(span) | ids | tree.labels(node) if tree.is_call(node) else None
 
 
 def _node(span: Span) -> SpanNode:
