@@ -1,4 +1,4 @@
-"""Has the splits read by an engine's machines, which share the workspace's file system."""
+"""Runs the ingest step on an engine's cluster, whose machines share the workspace's file system."""
 
 import shutil
 import tempfile
@@ -50,9 +50,9 @@ def _map_tasks(
 
 
 def _attempt(work: Callable[[Task], Summaries], task: Task) -> tuple[Path, Summaries] | None:
-    """None if the log cannot be read from here as it was cut. Then its bytes must be sent along.
+    """Run a task, or return None if this machine finds the log changed, so that its bytes must be sent.
 
-    Each attempt has its own folder, since a machine that was given up for lost may still be writing.
+    Each attempt has its own folder, because a machine that the engine has given up on may still be writing.
     """
     (task.folder / "attempts").mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=task.folder / "attempts"))

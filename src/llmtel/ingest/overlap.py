@@ -1,7 +1,8 @@
-"""Warns of sources that seem to log the same calls with no id in common, so that each counts twice.
+"""Warns when two sources seem to log the same calls with no id in common, so that each call counts twice.
 
-A sample of calls looks for a twin in another file. Busy logs hold many look-alikes, so the search is run
-again a little way off in time, where any twin is chance, and only the excess counts.
+For a sample of calls, it looks in the other files for a twin: a call with the same time, tokens and status.
+Busy logs hold many twins by chance. The search is therefore repeated at a shifted time, where every twin is
+chance, and only the excess over that count is evidence.
 """
 
 from llmtel.engines import engine_of
@@ -50,12 +51,12 @@ with kinds as (
     select kind, known_by, min(at_ms) as first_ms, max(at_ms) as last_ms from ({{calls}}) as calls group by all
 ),
 candidates as (
-    -- The second search moves towards the middle, so that it stays within the other's log.
+    -- The shifted search moves towards the middle of the other log, so that it stays within its times.
     select calls.*, kinds.kind as other_kind, if(2 * at_ms < first_ms + last_ms, 1, -1) as direction,
         row_number() over (partition by calls.kind, kinds.kind order by md5(calls.call_id)) as place
     from ({{calls}}) as calls
     join kinds on calls.at_ms between kinds.first_ms - 2000 and kinds.last_ms + 2000
-    -- Two ids from one issuer that differ do name two calls.
+    -- Calls with different ids of the same kind are different calls, so such pairs are not compared.
     where not (calls.known_by = 'response id' and kinds.known_by = 'response id')
         and (calls.kind <> kinds.kind or calls.known_by = 'no id')
 ),
@@ -66,7 +67,7 @@ searches as (
     from probes cross join (values (0), (1)) as tries (shift)
 ),
 pairs as (
-    -- Equal tokens say much, so one log may give the call's start and the other its end.
+    -- Equal token counts allow a wide window, since one log may time a call's start and the other its end.
     {{wide_pairs}}
         and others.prompt_tokens = searches.prompt_tokens
         and coalesce(others.completion_tokens, 0) = coalesce(searches.completion_tokens, 0)
@@ -95,7 +96,7 @@ order by found / tried, found, files
 
 
 def warn_of_overlaps(draft: Draft, progress: Progress = unwatched) -> list[str]:
-    """Runs after `build_facts`, over the latest days that this run changed."""
+    """Check the latest days that this run changed. It needs the tables of `build_facts`."""
     engine = engine_of(draft)
     days = list(engine.rows(f"select distinct day from changes.int_calls order by day desc limit {_DAYS}"))
     if not days:
@@ -104,7 +105,7 @@ def warn_of_overlaps(draft: Draft, progress: Progress = unwatched) -> list[str]:
     wide_pairs = _PAIR.format(calls=calls, at="wide_ms", ms=30_000)
     near_pairs = _PAIR.format(calls=calls, at="near_ms", ms=2_000)
     rows = engine.rows(_TWINS.format(calls=calls, wide_pairs=wide_pairs, near_pairs=near_pairs))
-    # Each pair is tried from both sides, and the stronger finding comes last.
+    # Each pair is tried in both directions. The stronger result sorts last, so the dict keeps it.
     by_kinds = {(one, other): finding for one, other, *finding in rows}
     by_files = {files.partition("\n")[::2]: counts for files, *counts in by_kinds.values()}
     return [

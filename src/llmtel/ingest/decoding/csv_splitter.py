@@ -1,4 +1,4 @@
-"""CSV and TSV as people save them: finds the delimiter and the header, and cuts the rows into splits."""
+"""Reads CSV and TSV as people save them: finds the delimiter and the header, and cuts rows into splits."""
 
 import csv
 import io
@@ -28,7 +28,7 @@ _DELIMITERS = (",", "\t", ";", "|")
 _OPEN_QUOTE = "A quote may be left open."
 _SAMPLED_ROWS = 200
 _TITLE_ROWS = 20
-# A fraction that cannot be a group of thousands.
+# Matches a number whose mark must be a decimal mark, because it cannot be a thousands separator.
 _FRACTION = re.compile(r"-?(?:[0-9]+([.,])(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})([.,])[0-9]+)")
 
 
@@ -41,7 +41,7 @@ class Layout:
 
 
 def find_layout(head: bytes, options: SourceOptions) -> Layout | None:
-    """The header is the row that names most fields, else the first as wide as the rows below it."""
+    """Take as header the row that names the most fields, or else the first that is as wide as most rows."""
     if head.count(b"\0", 0, 1000) > 20 or b"\0" in head[:16]:
         return None
     csv.field_size_limit(MAX_RECORD_BYTES)
@@ -79,7 +79,7 @@ def _are_names(cells: tuple[str, ...]) -> bool:
 
 
 def _decimal(rows: list[tuple[int, list[str]]], delimiter: str) -> str | None:
-    """Semicolons hint at decimal commas, but prove nothing."""
+    """Infer the decimal mark. "?" means in doubt, as with semicolons, which only hint at decimal commas."""
     marks = {m[1] or m[2] for _, cells in rows for cell in cells if (m := _FRACTION.fullmatch(cell.strip()))}
     if marks == {","} or (marks == {"."} and delimiter != ";"):
         return marks.pop()
@@ -114,7 +114,7 @@ def _scan(cursor: Cursor, layout: Layout) -> Scan:
             if not is_last_row:
                 break
         start, line = line, line + reader.line_num - counted
-        if cells is None:  # It may have swallowed the rows below, so they are read again.
+        if cells is None:  # A stray quote may have swallowed the following rows, so go back and read them.
             line = start + 1
             buffer.seek(cursor.buffer.index(b"\n", end) + 1)
         end = buffer.tell()

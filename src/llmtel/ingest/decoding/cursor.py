@@ -1,4 +1,4 @@
-"""A file's contents as UTF-8, whatever its compression and encoding, and a cursor that moves through them."""
+"""A cursor over a file's contents as UTF-8 text, whatever its compression or encoding, Parquet included."""
 
 import codecs
 import itertools
@@ -36,7 +36,7 @@ class TruncatedFile(UnreadableFile):
 
 
 class Cursor:
-    """What has been taken is hashed, so that a later run can tell whether the file still starts with it."""
+    """Buffers a file's contents, and hashes what is taken, so a later run can check that it is unchanged."""
 
     def __init__(self, raw: BinaryIO, file: LogFile) -> None:
         size, encoding = file.size, file.options.encoding
@@ -45,9 +45,9 @@ class Cursor:
         self.line = 1
         self.before = b""
         self.is_at_end = False
-        """The buffer holds all that is left."""
+        """Whether the buffer holds all that is left of the file."""
         self.failure: UnreadableFile | None = None
-        """Why the contents ended early."""
+        """The error that ended the contents early, if any."""
         self._digest = xxhash.xxh3_128()
         self._blocks = _contents(raw, size, encoding)
         self.fill(HEAD_BYTES)
@@ -55,7 +55,7 @@ class Cursor:
         at = raw.tell()
         raw.seek(0)
         self.is_plain = encoding is None and self.head.startswith(raw.read(min(size, 4096)))
-        """The contents seem to be the file's own bytes."""
+        """Whether the contents seem to be the file's own bytes, so that a worker can seek to an offset."""
         raw.seek(at)
 
     @property
@@ -83,7 +83,7 @@ class Cursor:
         return taken
 
     def move_to(self, offset: int) -> bool:
-        """Whether the contents reach that far."""
+        """Skip forward to an offset. Return False if the contents end before it."""
         while self.offset < offset:
             self.fill(min(offset - self.offset, 8 * _BLOCK_BYTES))
             if not self.take(offset - self.offset):
@@ -107,19 +107,19 @@ def _contents(raw: BinaryIO, size: int, encoding: str | None) -> Iterator[bytes]
 
 
 def _blocks(raw: BinaryIO, size: int, block_bytes: int) -> Iterator[bytes]:
-    """No more than `size` bytes, or a file that grows quickly would never end."""
+    """Stop after `size` bytes, because otherwise a file that grows quickly would never end."""
     while size > 0 and (block := raw.read(min(size, block_bytes))):
         size -= len(block)
         yield block
 
 
 def _decompressed(blocks: Iterator[bytes], start: Callable[[], Any]) -> Iterator[bytes]:
-    """The blocks are small, so that none can expand to more than 64 MB."""
+    """Decompress gzip or zstd. The caller passes small blocks, so that none can expand beyond 64 MB."""
     member, consumed, produced = start(), 0, 0
     for block in blocks:
         consumed += len(block)
         while block:
-            if member.eof:  # Files joined end to end, perhaps with padding between them.
+            if member.eof:  # Compressed files may be concatenated, with padding between them.
                 if not (block := block.lstrip(b"\0")):
                     break
                 member = start()
@@ -164,6 +164,7 @@ def _encoding_of(head: bytes) -> str | None:
 
 
 def _parquet_as_json_lines(raw: BinaryIO) -> Iterator[bytes]:
+    """Write each row as one line of JSON, so that a row's number serves as its line number."""
     raw.seek(-4, 2)
     if raw.read(4) != b"PAR1":
         raise TruncatedFile
@@ -175,7 +176,7 @@ def _parquet_as_json_lines(raw: BinaryIO) -> Iterator[bytes]:
                 for row in zip(*columns, strict=True)
             )
     except (pa.ArrowException, ValueError, TypeError, OverflowError, KeyError, OSError) as error:
-        # Arrow reports damage as a plain OSError with no number. Any other is the disk's or the network's.
+        # Arrow reports damage as a plain OSError without an errno. Other OSErrors are real I/O failures.
         if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
             raise
         raise UnreadableFile("The Parquet data is damaged, or of a type that has no form in JSON.") from None
@@ -184,7 +185,7 @@ def _parquet_as_json_lines(raw: BinaryIO) -> Iterator[bytes]:
 def _parquet_values(column: pa.Array) -> list[Any]:
     kind = column.type
     if pa.types.is_timestamp(kind):
-        # As text, since Python's own times end at the year 9999. A zoned time is held in UTC.
+        # Times become text, as Python's datetime ends at the year 9999. Arrow holds zoned times in UTC.
         text = column.cast(pa.timestamp(kind.unit)).cast(pa.string())
         column = pc.binary_join_element_wise(text, "Z", "") if kind.tz else text
     elif pa.types.is_duration(kind):

@@ -1,4 +1,4 @@
-"""Tells from a file's first bytes how its records are laid out, and cuts it into splits."""
+"""Detects a file's format from its first bytes, and passes it to the splitter for that format."""
 
 import re
 import time
@@ -23,11 +23,11 @@ _UNSUPPORTED = {
 
 
 class UnsupportedFormat(UnreadableFile):
-    """The file is in no form that holds records."""
+    """The file is not in any format that llmtel reads."""
 
 
 def split_file(cursor: Cursor, file: LogFile, file_id: str) -> Iterator[Split]:
-    """From the cursor to the last whole record. Raises `Stop` where there is more that cannot be read."""
+    """Yield splits up to the last whole record. Raise `UnreadableFile` if unreadable contents follow it."""
     modified = int(file.modified * 1e6)
     file_time = modified if EARLIEST <= modified < LATEST else int(time.time() * 1e6)
     before = b""
@@ -60,6 +60,7 @@ def _split_by_format(cursor: Cursor, file: LogFile) -> Iterator[Split]:
             raise UnsupportedFormat(reason)
     if layout := find_layout(head, file.options):
         return table_splits(cursor, layout)
-    if _JSON_LATER.search(head):  # JSON Lines below a banner, or below the rest of a line cut by rotation.
+    # JSON Lines may start after a banner, or after half a line that log rotation left.
+    if _JSON_LATER.search(head):
         return line_splits(cursor, file.path)
     raise UnsupportedFormat("It is not JSON, CSV, TSV or Parquet.")

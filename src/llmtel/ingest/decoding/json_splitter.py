@@ -23,12 +23,12 @@ from llmtel.ingest.records.coercion import TOO_DEEP, parse_json
 from llmtel.ingest.records.schema import UnreadableRecord
 
 _SCANNER = json.JSONDecoder(strict=False, parse_int=len, parse_float=len, object_pairs_hook=len)
-# An array's brackets only separate its records, so one that is still open reads like any other.
+# Brackets are skipped like commas, so that an array which is still being written can be read.
 _BETWEEN = re.compile(r"(?:[ \t\r\n,\[\]]+|\xef\xbb\xbf)*+")
 
 
 def starts_a_document(head: bytes) -> bool:
-    """Whether JSON that starts so is an array or is spread over lines, and not one record to a line."""
+    """Whether the file is an array or pretty-printed JSON, rather than one record on each line."""
     first, line_break, rest = head.lstrip().partition(b"\n")
     first = first.rstrip()
     if first.startswith(b"["):
@@ -65,7 +65,7 @@ def line_splits(cursor: Cursor, path: Path | None) -> Iterator[Split]:
 
 
 def _whole_lines(cursor: Cursor) -> tuple[int, int]:
-    """How many bytes of the buffer to take, and the line breaks among them."""
+    """Return how many bytes of the buffer to take, and how many line breaks they hold."""
     buffer = cursor.buffer
     end = buffer.rfind(b"\n", 0, SPLIT_BYTES) + 1 or buffer.find(b"\n") + 1
     if cursor.is_at_end and buffer.find(b"\n", end) < 0 and _is_whole(buffer[end:]):
@@ -76,13 +76,13 @@ def _whole_lines(cursor: Cursor) -> tuple[int, int]:
 
 
 def _line_breaks(buffer: bytes, end: int) -> int:
-    """Several times quicker than `bytes.count`."""
+    """Count with NumPy, which is several times quicker than `bytes.count`."""
     data = np.frombuffer(buffer, np.uint8, end)
     return sum(int(np.count_nonzero(data[at : at + 2**16] == ord("\n"))) for at in range(0, end, 2**16))
 
 
 def _is_whole(last_line: bytes) -> bool:
-    """A last line with no line break is left for later if more text could yet make a record of it."""
+    """Whether a last line without a line break can be read now, or may be a record still being written."""
     text = last_line.strip(b" \t\r\0").removeprefix(b"data:").lstrip()
     if len(last_line) > MAX_RECORD_BYTES or not text:
         return False
@@ -112,7 +112,8 @@ def document_splits(cursor: Cursor) -> Iterator[Split]:
 
 
 def _scan(cursor: Cursor) -> Scan:
-    text = cursor.buffer.decode("latin-1")  # One character to a byte, so that offsets carry over.
+    # Latin-1 has one character per byte, so offsets in the text are offsets in the buffer.
+    text = cursor.buffer.decode("latin-1")
     records: list[bytes] = []
     lines: list[int] = []
     rejects: list[tuple[int, str]] = []
@@ -135,7 +136,8 @@ def _scan(cursor: Cursor) -> Scan:
                 break
             rejects.append((line, reason))
             end = following
-            if len(rejects) >= 100:  # Each error counts the lines before it, which adds up.
+            # JSONDecodeError counts all the lines before it, so many errors in one buffer are slow.
+            if len(rejects) >= 100:
                 break
         else:
             records.append(cursor.buffer[start:end].replace(b"\n", b" "))
@@ -150,7 +152,7 @@ def _is_truncated(error: Exception, text: str) -> bool:
 
 
 def _next_record(text: str, broken: int) -> int | None:
-    """The end of the line before the next one that opens an object, no deeper than the broken one."""
+    """Find where to resume after a broken record: the next line that opens an object at no deeper indent."""
     prefix = text[max(broken - 20, 0) : broken].rpartition("\n")[2]
     indent = 0 if prefix.strip(" \t[,") else len(prefix)
     following = re.compile(rf"\n[ \t]{{0,{indent}}}(, ?)?\{{").search(text, broken)

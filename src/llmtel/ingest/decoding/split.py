@@ -1,4 +1,4 @@
-"""A piece of a file that can be read on its own, in any process or on any machine."""
+"""A split is a run of whole records from one file, which any process or machine can read on its own."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,12 +18,12 @@ TOO_LARGE = f"The record is larger than {MAX_RECORD_BYTES // 2**20} MB."
 
 
 class FileChanged(Exception):
-    """The file no longer holds what was cut from it."""
+    """The file no longer holds the bytes that the split was cut from."""
 
 
 @dataclass(frozen=True)
 class ByteRange:
-    """Where a split's bytes, and those before them, stand in a plain file."""
+    """Where a split's `before` and `data` lie in an uncompressed file, with their sizes and hashes."""
 
     path: Path
     offset: int
@@ -34,18 +34,18 @@ class ByteRange:
 @dataclass(frozen=True)
 class Split:
     data: bytes
-    """JSON Lines, whatever the file's own form."""
+    """The records as JSON Lines, whatever the format of the file."""
     lines: Sequence[int]
-    """The line in the file on which each of those starts."""
+    """For each record, the line of the file on which it starts."""
     file_id: str = ""
     source_file: str = ""
     options: SourceOptions = field(default_factory=SourceOptions)
     file_time: int = 0
-    """Microseconds since 1970, for records that have no neighbour with a time."""
+    """The file's time in microseconds since 1970. Records take it if nothing in the split has a time."""
     before: bytes = b""
-    """The lines just before, for a stream or a trace that began there. They give no rows."""
+    """The preceding lines, as context for a stream or trace that began there. They give no rows."""
     rejects: tuple[tuple[int, str], ...] = ()
-    """The line and reason of what could not even be cut into a record."""
+    """The line number and reason for each piece of text that could not be cut into a record."""
     decimal: str | None = None
     """The decimal mark that a table seems to use."""
     byte_range: ByteRange | None = None

@@ -17,9 +17,9 @@ Paths = Sequence[str | os.PathLike[str]]
 
 
 def discover(workspace: Workspace, settings: Settings, paths: Paths) -> tuple[list[LogFile], list[str]]:
-    """Each file once, with the settings of the first source that names it; and warnings.
+    """Return the files and any warnings. A file takes the options of the first source that names it.
 
-    A path that names nothing is an error. A source that names nothing tonight is only a warning.
+    A path that matches nothing is an error. For a source it is only a warning, as its logs may come later.
     """
     finder = _Finder(workspace)
     files: dict[str, LogFile] = {}
@@ -48,7 +48,7 @@ class _Finder:
         if is_url(pattern):
             return remote_files(pattern)
         pattern = os.path.expanduser(pattern)  # noqa: PTH111 - Path would fail on "~name" of no user.
-        # A name that exists is no pattern, whatever brackets it has.
+        # A path that exists is taken literally, even if it contains a glob's brackets.
         is_literal = os.path.lexists(base / pattern)
         matches = [pattern] if is_literal else glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207
         walked: set[Path] = set()
@@ -79,7 +79,7 @@ class _Finder:
                     if not child.name.startswith(".") and child.name != "_SUCCESS":
                         yield from self._files(child, walked)
         except FileNotFoundError:
-            return  # Rotated away since it was listed, or a link to nothing.
+            return  # The file was rotated away after it was listed, or it is a broken link.
         except OSError as error:
             self.warnings.append(f"{path} was not read: {error.strerror}.")
 
@@ -88,5 +88,5 @@ class _Finder:
 
 
 def _is_a_store(folder: Path) -> bool:
-    """That of another workspace."""
+    """Whether the folder is another workspace's store, whose Parquet files must not be read as logs."""
     return folder.name == "store" and (folder / "format").exists() and (folder / "state.json").exists()

@@ -1,4 +1,4 @@
-"""Logs in object storage. Each fsspec driver finds its credentials in the usual places."""
+"""Log files on a disk or in object storage. Each fsspec driver finds its credentials in the usual places."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from llmtel.errors import LlmtelError, TransientError, UsageError, how_to_instal
 from llmtel.ingest.records.source_options import SourceOptions
 
 _EXTRAS = {"s3": "s3", "az": "azure", "abfs": "azure", "abfss": "azure", "gs": "gcs", "gcs": "gcs"}
-# With one slash too, which is what is left of a URL that passed through a `Path`.
+# One slash is accepted too, because `Path` turns "s3://bucket" into "s3:/bucket".
 _URL = re.compile(rf"(?:({'|'.join(_EXTRAS)}):/+|([a-z][a-z0-9+]+)://)(.*)", re.DOTALL)
 _VERSION_KEYS = ("ETag", "etag", "generation", "md5Hash")
 _TIME_KEYS = ("LastModified", "last_modified", "mtime", "updated", "created")
@@ -25,18 +25,18 @@ _REFUSALS = re.compile(r"credential|authenticat|authoriz|forbidden|denied|\b40[1
 @dataclass(frozen=True)
 class LogFile:
     name: str
-    """Relative to the workspace if it lies inside, so that the workspace can move. Else its path or URL."""
+    """The path or URL. A path inside the workspace is relative, so that the workspace can be moved."""
     opener: Callable[[], BinaryIO]
     size: int
     modified: float
     """Seconds since 1970."""
     signature: str
-    """Changes whenever the content may have."""
+    """The size with the modification time or ETag. While it stays the same, the file is not opened again."""
     path: Path | None = None
-    """None in object storage."""
+    """None for a file in object storage."""
     options: SourceOptions = field(default_factory=SourceOptions)
     is_given: bool = False
-    """Named on the command line."""
+    """Whether the file was named on the command line."""
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -79,14 +79,14 @@ def remote_files(url: str) -> list[LogFile]:
 
     with _translating_errors(url):
         try:
-            # A long-lived process must not see yesterday's listing.
+            # fsspec's cached file systems keep their listings, which go stale in a long-lived process.
             system, path = fsspec.url_to_fs(f"{scheme}://{rest}", skip_instance_cache=True)
         except ImportError:
             raise UsageError(
                 f"Reading {scheme}:// needs an extra.{how_to_install(_EXTRAS[scheme])}"
             ) from None
         objects = _list(system, path)
-    # Azure's long form names the account, which the driver's own paths leave out.
+    # Names use the URL's container, because in Azure it can name an account that the driver's paths omit.
     container = rest.partition("/")[0]
     return [
         _remote_file(system, key, f"{scheme}://{container}/{key.lstrip('/').partition('/')[2]}", details)
@@ -97,7 +97,7 @@ def remote_files(url: str) -> list[LogFile]:
 
 @contextmanager
 def _translating_errors(url: str) -> Iterator[None]:
-    """Each driver has exceptions of its own, and their messages can quote a signed request."""
+    """Replace a driver's exceptions with llmtel's, because their messages can quote a signed request."""
     try:
         yield
     except LlmtelError:

@@ -1,4 +1,4 @@
-"""How far each file has been read. A file is known by what it starts with, so it may grow or be renamed."""
+"""How far each file has been read. Files are identified by their contents, so they may grow or be renamed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,23 +18,23 @@ class Position(msgspec.Struct, omit_defaults=True):
     name: str
     reader_version: int
     options_fingerprint: str = msgspec.field(name="reading")
-    """The fingerprint of its source's settings."""
+    """The fingerprint of the source's options. Existing stores hold it under the name "reading"."""
     signature: str = ""
-    """The file's when it was read to its end. Empty if it has to be looked at again."""
+    """The file's signature when it was read to its end, or empty if it must be opened again."""
     offset: int = 0
-    """In its contents as UTF-8, so that it still holds once the file is compressed."""
+    """How many bytes were read, counted as uncompressed UTF-8 so that it survives compressing the file."""
     digest: str = ""
-    """Of the contents up to `offset`."""
+    """The hash of the contents up to `offset`."""
     head: str = ""
     is_in_row: bool = False
-    """The last row of a table had no line break, so its last cell may have been incomplete."""
+    """Whether the last CSV row had no line break, in which case its last cell may have been incomplete."""
     rejected_at: int = -1
-    """The offset at which the unreadable rest was rejected, so that it is not rejected again."""
+    """Where the unreadable rest of the file was rejected, so that a later run does not reject it again."""
     has_logs: bool = False
 
     @property
     def read_with(self) -> tuple[int, str]:
-        """How it was read."""
+        """The reader version and the options. If either changes, the file is read again."""
         return self.reader_version, self.options_fingerprint
 
 
@@ -43,7 +43,7 @@ def head_key(head: bytes, offset: int) -> str:
 
 
 def _head_keys(head: bytes) -> Iterator[str]:
-    """Longest first. Only a few lengths are used, so that a file's earlier self can be looked up."""
+    """Hash the file's first 4096, 2048, ... bytes, so that one hash matches even if it has since grown."""
     return (xxhash.xxh3_64_hexdigest(head[:length]) for length in _HEAD_LENGTHS if length <= len(head))
 
 
@@ -53,7 +53,7 @@ class Positions:
     def __init__(self, store: Store) -> None:
         self.by_id: dict[str, Position] = {}
         self.set_aside: dict[str, int] = {}
-        """For a file with rows in a load that is set aside, that load."""
+        """Maps the id of each file with rows in a load that is set aside to that load's id."""
         skipped = store.skipped
         for load in store.loads():
             for position in read_json(store.folder(load.load_id) / _FILE, list[Position]):

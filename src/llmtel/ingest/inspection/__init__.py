@@ -1,1 +1,1 @@
-"""What `llmtel inspect` finds out about files. Nothing here writes."""
+"""What `llmtel inspect` reports: the fields that files hold, the metrics those give, and settings to try."""

@@ -1,4 +1,4 @@
-"""Reads files as a load would, and says what is in them."""
+"""Inspects whole files, and groups the settings suggested for them into [[sources]] blocks."""
 
 import fnmatch
 import glob
@@ -21,7 +21,7 @@ class InspectedFile:
     found: Inventory
     suggestion: str | None = None
     problem: str | None = None
-    """Why it could not be opened."""
+    """Why the file could not be opened."""
 
 
 def inspect_file(file: LogFile) -> InspectedFile:
@@ -38,7 +38,7 @@ def inspect_file(file: LogFile) -> InspectedFile:
 
 
 def source_blocks(inspected: Sequence[InspectedFile]) -> list[str]:
-    """One block for a folder's files of one shape, where a glob names just those. Else one for each file."""
+    """Give a folder's files one block if they need the same settings and a glob matches only them."""
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for item in inspected:
         if item.suggestion:

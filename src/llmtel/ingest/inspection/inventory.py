@@ -1,4 +1,4 @@
-"""Which facts some records hold, under the names that users give them in records and settings."""
+"""Reads a file as a load would, without writing, and counts which fields its records have."""
 
 import io
 import itertools
@@ -49,11 +49,11 @@ class Inventory:
     """How many call records have each field."""
     events: Counter[str] = field(default_factory=Counter)
     event_fields: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By event and field."""
+    """How many events have each field, by event name and field."""
     first_at: datetime | None = None
     last_at: datetime | None = None
     has_repeats: bool = False
-    """Some prompt got several responses in a day."""
+    """Whether any prompt got several responses in one day."""
     measures: frozenset[str] = frozenset()
 
     @classmethod
@@ -77,7 +77,7 @@ class Inventory:
 
     @property
     def days(self) -> int:
-        """From the first record's to the last's, in UTC."""
+        """The number of UTC days from the first record to the last, both included."""
         return (self.last_at.date() - self.first_at.date()).days + 1 if self.first_at and self.last_at else 0
 
     @property
@@ -119,7 +119,7 @@ def _call_column(calls: pa.Table, name: str) -> pa.ChunkedArray:
     column = calls[_CALL_COLUMNS.get(name, name)]
     if name not in ("latency_ms", "ttft_ms"):
         return column
-    # Neither a zero nor the first token of an unstreamed call is a measurement.
+    # A zero is not a measurement, and neither is a first-token time on a call that was not streamed.
     is_measured = pc.greater(column, 0)
     if name == "ttft_ms":
         is_measured = pc.and_(is_measured, pc.fill_null(calls["is_stream"], True))
@@ -129,14 +129,13 @@ def _call_column(calls: pa.Table, name: str) -> pa.ChunkedArray:
 
 @dataclass(frozen=True)
 class Preview:
-    """One split. Summaries add up with `+`. A file in no known form gives one reject, which says why."""
+    """The rows of one split. For a file in an unknown format, the summary has one rejection that says why."""
 
     calls: pa.Table
     events: pa.Table
-    rejects: pa.Table
     summary: FileSummary
     samples: tuple[Record, ...]
-    """Its first records, as they were logged."""
+    """The split's first records, as they were logged."""
 
 
 def preview(file: LogFile) -> Iterator[Preview]:
@@ -168,7 +167,6 @@ def _preview(split: Split) -> Preview:
     return Preview(
         table("calls"),
         table("events"),
-        table("rejects"),
         sum((FileSummary.of(split.source_file, rows) for rows in batches), FileSummary(split.source_file)),
         tuple(sample for sample in samples[:_SAMPLES] if isinstance(sample, dict)),
     )

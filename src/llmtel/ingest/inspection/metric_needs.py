@@ -1,6 +1,6 @@
-"""Whether some records give a metric, judged from the words in which the metric states its needs.
+"""Decides whether some records can give a metric, by parsing the English in the metric's `needs`.
 
-Commas and "and" separate what must all be there. Within such a clause, any one known term will do.
+Commas and "and" separate clauses that must all be met. Any one known term in a clause meets it.
 """
 
 import re
@@ -11,7 +11,7 @@ _SEPARATOR = re.compile(r",? and |, (?!or )")
 _EVENTS = re.compile(r"\bevents? (?!for |with |such )(\w+(?: (?:or|and) (?!event)\w+)*)( with text)?")
 _MEASURE = re.compile(r"^measure (\w+)|(\w+)\.ITEM measures")
 _DAYS = re.compile(r"(\d+) days of logs")
-# The first phrase that a clause holds stands for these fields.
+# A clause that contains one of these phrases needs one of its fields. The first matching phrase counts.
 _PHRASES = {
     "token details": (),
     "usage": ("prompt_tokens", "completion_tokens"),
@@ -19,7 +19,7 @@ _PHRASES = {
     "prompt text": ("user_prompt",),
     "response text": ("response_text",),
     "with a time": ("timestamp",),
-    # Answers with a status and a finish reason show that none of the prompts was filtered.
+    # Without failed attempts, statuses and finish reasons still show that no prompt was filtered.
     "bodies of failed attempts": ("status_code and finish_reason",),
 }
 _CLAUSES_OF_NO_FIELD = re.compile(r"\bcalls\b|failed attempts as well as answers")
@@ -27,7 +27,7 @@ _SHOWN = {"first_token_rendered", "response_shown"}
 
 
 def is_met(needs: str, found: Inventory) -> bool:
-    """False also for words that it does not know: it promises no metric that may not come."""
+    """Unknown wording gives False, so that `inspect` never promises a metric that might not appear."""
     needs = needs.partition(";")[0].replace("`", "").replace("response's text", "response text")
     if measure := _MEASURE.search(needs):
         return any(name.partition(".")[0] == (measure[1] or measure[2]) for name in found.measures)

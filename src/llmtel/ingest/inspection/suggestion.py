@@ -1,4 +1,7 @@
-"""Guesses which of a team's keys are llmtel's fields, from their names and their values."""
+"""Suggests a [[sources]] block for a team's own log format.
+
+It guesses from names and values which keys are llmtel's fields, and tries the block before offering it.
+"""
 
 import json
 import re
@@ -72,7 +75,7 @@ def _tokens(words: str) -> str:
 
 _Rule = tuple[str, str, Callable[[Any], bool]]
 
-# A field, the names that it goes by, and what its values look like. An earlier rule wins.
+# Each rule is a field, a pattern for the keys that may hold it, and a test of the values. Earlier rules win.
 _SHARED_RULES: tuple[_Rule, ...] = (
     ("timestamp", r"time_?stamp", _is_time),
     (
@@ -142,7 +145,7 @@ class Guess:
 
     @property
     def likely_unit(self) -> str:
-        """Few calls take under 100 ms, and few over 100 s."""
+        """Without a unit in the name, values under 100 are taken as seconds: few calls take under 100 ms."""
         typical = statistics.median([amount for amount in map(_amount, self.values) if amount] or [0])
         return self.named_unit or ("s" if 0 < typical < 100 else "ms")
 
@@ -166,7 +169,7 @@ def _apply_rules(rules: Sequence[_Rule], values: dict[str, list[Any]]) -> list[G
     for field, names, fits in rules:
         taken = {guess.path for guess in guesses.values()}
         paths = [path for path in values if path not in taken and _is_named(path, names)]
-        # llmtel's own name first, then the shallowest.
+        # Prefer a key with llmtel's own name for the field, and then the least nested one.
         for path in sorted(paths, key=lambda path: (field_named(path) != field, path.count("."))):
             if field not in guesses and sum(map(fits, values[path])) >= 0.8 * len(values[path]):
                 guesses[field] = Guess(field, path, tuple(values[path]))
@@ -174,7 +177,7 @@ def _apply_rules(rules: Sequence[_Rule], values: dict[str, list[Any]]) -> list[G
 
 
 def _is_named(path: str, names: str) -> bool:
-    """By its last step, or by its last two, as in `user.id`."""
+    """Match the last step of the path, or its last two joined, so that `user.id` matches `user_id`."""
     steps = [_snake(step) for step in path[-100:].split(".")]
     return any(re.fullmatch(names, "_".join(steps[-count:])) for count in (1, 2))
 
@@ -215,7 +218,7 @@ def source_block(path: str, suggestion: str) -> str:
 
 
 def suggest(file: LogFile, first: Preview) -> str | None:
-    """From the file's first split. None if no block would get more out of it."""
+    """Return the lines of a block after its `path`, or None if no block gets more from the first split."""
     if not first.summary.formats <= _OWN_FORMATS:
         return None
     found = Inventory.of(first.calls, first.events)
@@ -262,7 +265,7 @@ def _guesses(first: Preview, found: Inventory) -> tuple[list[Guess], bool]:
     as_calls = _guess_calls(first.samples)
     fields = {guess.field for guess in as_calls}
     if found.calls and found.events:
-        return [], False  # One block cannot fit both.
+        return [], False  # One block cannot map both calls and events.
     if not found.events and (found.calls or fields & _CALL_SIGNS):
         return as_calls, False
     as_events = _guess_events(first.samples)
@@ -288,6 +291,6 @@ def _has_no_zone(times: Sequence[Any], date_order: str | None) -> bool:
 
 
 def _quoted(text: str) -> str:
-    """A TOML string, with no character that could drive a terminal."""
+    """Quote text as a TOML string, escaping the control characters that a terminal would act on."""
     quoted = json.dumps(text, ensure_ascii=False)
     return re.sub(r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", quoted)

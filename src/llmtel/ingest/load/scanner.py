@@ -1,7 +1,7 @@
-"""Goes through the files, and gives the splits that the store has not seen.
+"""Compares each file with its saved position, and yields the splits that the store has not seen.
 
-One process reads each file from start to end through a single handle, and workers get the bytes. So a file
-that is rotated, deleted or cut short in mid-run cannot give two workers two different views of itself.
+One process reads each file from start to end through a single handle, and workers get exactly those bytes. So
+if a file is rotated, deleted or truncated during a run, all workers still see the same version of it.
 """
 
 import time
@@ -23,12 +23,12 @@ from llmtel.ingest.records.source_options import READER_VERSION, SourceOptions
 from llmtel.progress import Progress
 
 _SETTLED_SECONDS = 24 * 3600
-"""A file unchanged for this long is no longer growing, and half a record at its end is rejected."""
+"""After this long without a change, a file counts as finished, and half a record at its end is rejected."""
 
 
 @dataclass
 class FileScan:
-    """What happened to one file."""
+    """What happened to one file in this run."""
 
     file: LogFile
     position: Position | None = None
@@ -57,7 +57,7 @@ class Scanner:
                     self.unchanged.append(FileScan(file, known))
                     continue
             self.scans.append(FileScan(file))
-        # A file keeps its own position, if it can, before a copy of it may take that for a rename.
+        # Known names go first, so that a copy of a file is not mistaken for that file under a new name.
         self.scans.sort(key=lambda scan: scan.file.name not in self.positions.by_name)
 
     def splits(self) -> Iterator[Split]:
@@ -101,7 +101,7 @@ class Scanner:
         position.signature = "" if scan.is_growing else file.signature
 
     def _resume(self, scan: FileScan, raw: BinaryIO) -> tuple[Cursor, Position]:
-        """A cursor on the first record to read, and the position that goes with it."""
+        """Return a cursor at the first unread record, and the position to update while reading."""
         file = scan.file
         cursor = Cursor(raw, file)
         known = self.positions.by_name.get(file.name)
@@ -121,7 +121,7 @@ class Scanner:
         return cursor, Position(file_id, file.name, READER_VERSION, file.options.fingerprint)
 
     def _find_position(self, cursor: Cursor, own: Position | None) -> Position | None:
-        """The furthest position whose contents this file starts with."""
+        """Find the furthest saved position that matches this file's start: its own, or a renamed file's."""
         if own and own.file_id in self._claimed:
             own = None
         alike = self.positions.starting_like(cursor.head)
@@ -145,15 +145,16 @@ class Scanner:
         return file is None or file.signature != position.signature
 
     def _given_earlier(self, names: set[str]) -> Iterator[LogFile]:
-        """Files once named on the command line, which an older version read."""
+        """Yield files that an older reader version loaded by path, since no source lists them again."""
         plain = SourceOptions().fingerprint
         for name, known in self.positions.by_name.items():
-            is_due = (
-                name not in names
-                and known.reader_version != READER_VERSION
-                and known.options_fingerprint == plain
-            )
-            if is_due and (file := self._local(name)) and file.signature == known.signature:
+            is_due = known.reader_version != READER_VERSION and known.options_fingerprint == plain
+            if (
+                is_due
+                and name not in names
+                and (file := self._local(name))
+                and file.signature == known.signature
+            ):
                 yield file
 
     def _local(self, name: str) -> LogFile | None:
@@ -173,6 +174,6 @@ def _blank_length(data: bytes) -> int:
 
 
 def _has_row_grown(cursor: Cursor, known: Position) -> bool:
-    """Where the cursor has gone past the row, reading the file again is the safe answer."""
+    """Whether the last CSV row has been extended. If the cursor is already past it, assume that it has."""
     cursor.fill(1)
     return cursor.offset != known.offset or cursor.buffer[:1] not in (b"", b"\r", b"\n")

@@ -1,4 +1,4 @@
-"""What a load did, for people to read."""
+"""The counts of what a load read, for each file and in total."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -23,9 +23,9 @@ class FileSummary:
     borrowed_times: int = 0
     formats: frozenset[str] = frozenset()
     rejections: tuple[Rejection, ...] = ()
-    """The most frequent first."""
+    """The reasons for rejecting records, the most frequent first."""
     unusable_values: Counter[str] = field(default_factory=Counter)
-    """Values left unknown, by field."""
+    """For each field, how many values could not be converted and were left unknown."""
     found_fields: frozenset[str] = frozenset()
 
     @classmethod
@@ -52,7 +52,7 @@ class FileSummary:
         return ", ".join(sorted(self.formats)) or "unknown"
 
     def ignoring(self, name: str, count: int) -> "FileSummary":
-        """With that many of its "calls" or "events" counted as ignored instead."""
+        """Return a copy in which `count` of the "calls" or "events" are counted as ignored instead."""
         calls, events = (count, 0) if name == "calls" else (0, count)
         return self + FileSummary("", -calls, -events, ignored_records=count)
 
@@ -72,7 +72,7 @@ class FileSummary:
 
 
 Summaries = dict[str, FileSummary]
-"""By file id."""
+"""A summary for each file id."""
 
 
 def add_summaries(total: Summaries, more: Summaries) -> None:
@@ -94,7 +94,7 @@ class LoadSummary:
     load_id: int | None = None
     """None when there was nothing new."""
     files: tuple[FileSummary, ...] = ()
-    """Those that gave new records."""
+    """The files that gave new records."""
     unchanged_files: int = 0
     warnings: tuple[str, ...] = ()
 

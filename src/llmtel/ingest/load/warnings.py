@@ -1,4 +1,4 @@
-"""The warnings of a load: everything that makes its numbers less than they seem."""
+"""Warns of whatever makes a load incomplete, such as unreadable files, rejects and missing times."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def refuse_paths_without_logs(scanner: Scanner, summaries: Summaries) -> None:
 
 
 def _no_logs(scan: FileScan, summary: FileSummary | None) -> str | None:
-    """The sentence for a file that has never given a call, an event or a recognised record."""
+    """Explain why a file holds no logs. Return None if it has ever given any, or is still being written."""
     if scan.position is None or scan.position.has_logs or scan.is_growing:
         return None
     if summary and summary.rejections:

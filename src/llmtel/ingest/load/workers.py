@@ -1,4 +1,4 @@
-"""The work of one worker: splits in, Parquet parts out. It needs nothing but its task and the folder."""
+"""Packs splits into tasks and runs them in worker processes, each of which writes Parquet parts."""
 
 import gc
 import itertools
@@ -39,15 +39,15 @@ class Task:
 
 
 MapTasks = Callable[[Callable[[Task], Summaries], Iterator[Task]], Iterable[Summaries]]
-"""Like `map`, in any order. Tasks hold their data, so it should draw no more of them than it can run."""
+"""Like `map`, but results may come in any order. Tasks hold their data, so it should take them lazily."""
 
 _SMALL_LOAD_TASKS = 2
-_MAX_WORKERS = 16  # About as many as one process can feed.
+_MAX_WORKERS = 16  # The one process that scans the files cannot keep more workers busy.
 _BYTES_PER_PROCESS = 350e6
 
 
 def write_parts(task: Task) -> Summaries:
-    """Running a task again writes the same parts again."""
+    """Write a task's rows as Parquet. It is safe to retry, because it writes the same parts again."""
     summaries: Summaries = {}
     batches: dict[str, list[pa.Table]] = defaultdict(list)
     for split in map(Split.with_bytes, task.splits):
@@ -70,7 +70,7 @@ def write_parts(task: Task) -> Summaries:
 
 
 def pack_splits(splits: Iterable[Split]) -> Iterator[tuple[Split, ...]]:
-    """Small splits together, so that a folder of small files does not become as many small parts."""
+    """Group small splits into one task, so that many small files do not become as many small parts."""
     pack: list[Split] = []
     fullness = 0.0
     for split in splits:
@@ -85,7 +85,7 @@ def pack_splits(splits: Iterable[Split]) -> Iterator[tuple[Split, ...]]:
 
 
 def affordable_workers(resources: Resources) -> int:
-    """The process that feeds the workers takes a share of the memory too."""
+    """How many workers fit in the memory setting, leaving one share for the process that scans the files."""
     processes = int(resources.memory_bytes / _BYTES_PER_PROCESS)
     return max(1, min(resources.threads, processes - 1, _MAX_WORKERS))
 
@@ -102,7 +102,7 @@ def map_on_cores(workers: int) -> MapTasks:
 
 
 class _NoPandas:
-    """Arrow imports pandas where it can, only to check the type of a list. That takes half a second."""
+    """Blocks the import of pandas, on which Arrow would spend half a second just to check a list's type."""
 
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
@@ -111,7 +111,7 @@ class _NoPandas:
 
 
 def _in_worker(work: Callable[[Task], Summaries], task: Task) -> Summaries:
-    """Readers make no cycles but through exceptions, so a worker collects garbage only between tasks."""
+    """Run a task with the garbage collector off for speed. Only exceptions leave cycles, so that is safe."""
     if multiprocessing.parent_process() and gc.isenabled():
         sys.meta_path.insert(0, _NoPandas)
         gc.disable()

@@ -1,7 +1,7 @@
-"""The slow way in, for JSON that a strict parser refuses and values that are not of their field's type.
+"""The slow path, for JSON that a strict parser refuses and for values of the wrong type.
 
-What can be read in only one way is converted. Anything else becomes unknown and is counted, and a number
-that could be read in two ways rejects its record.
+A value with only one possible meaning is converted. Any other is left unknown and counted. A number that
+could be read in two ways, such as "1,200" where the decimal mark is unknown, rejects its record.
 """
 
 import ast
@@ -43,7 +43,7 @@ _MAX_REPR_CHARS = 1_000_000
 
 
 def parse_json(data: bytes | str) -> Any:
-    """Also reads what Python's own `json` writes: NaN, and halves of surrogate pairs."""
+    """Parse JSON, including the NaN and lone surrogates that Python's own `json` module writes."""
     try:
         return msgspec.json.decode(data)
     except (ValueError, RecursionError):
@@ -61,7 +61,7 @@ def parse_json(data: bytes | str) -> Any:
 
 
 def parse_object(text: str) -> Any:
-    """JSON, or Python's repr of the same; None when it is neither."""
+    """Parse JSON, or Python's repr of a dict or list. Return None if the text is neither."""
     try:
         return parse_json(text)
     except UnreadableRecord:
@@ -75,6 +75,7 @@ def parse_object(text: str) -> Any:
 
 
 def _sanitized(value: Any, depth: int) -> Any:
+    """Replace what strict JSON cannot hold: lone surrogates, NaN, infinity and Python's other types."""
     if depth > MAX_NESTING:
         raise RecursionError
     if isinstance(value, str):
@@ -94,7 +95,7 @@ def _decoder(target: Any) -> "msgspec.json.Decoder[Any]":
 
 
 class Coercer:
-    """Converts the values of one file. `decimal` is its decimal mark, "?" when that is in doubt."""
+    """Converts the values of one file. `decimal` is the file's decimal mark, or "?" if that is in doubt."""
 
     def __init__(self, decimal: str | None = None) -> None:
         self.decimal = decimal
@@ -102,7 +103,7 @@ class Coercer:
 
     def convert(self, value: Any, target: type[_T]) -> _T:
         decoder = _decoder(cast(Any, target))
-        # By way of JSON, since only the decoder can fill a `Raw`.
+        # The value is encoded as JSON first, because only the decoder can fill a `Raw` field.
         result: _T
         try:
             result = decoder.decode(msgspec.json.encode(value))
@@ -112,7 +113,7 @@ class Coercer:
         return result
 
     def decode(self, text: str | bytes, target: type[_T]) -> _T | None:
-        """An object from its text; None when the text holds none."""
+        """Decode an object from text, or return None if the text does not hold one."""
         try:
             result: _T = _decoder(cast(Any, target)).decode(text)
         except ValueError:
@@ -151,7 +152,7 @@ def _converter_for(target: Any) -> _Converter:
 
 
 def _converter(kind: types.Type) -> _Converter:
-    """A function that makes any value fit the type, or else gives None."""
+    """Build a function that converts any value to the type, or returns None if it cannot."""
     if isinstance(kind, types.AnyType | types.RawType):
         return lambda coercer, value, name: value
     options = kind.types if isinstance(kind, types.UnionType) else (kind,)
@@ -206,7 +207,7 @@ def _scalar(coercer: Coercer, value: str | float, name: str, by_type: dict[Any, 
 
 
 def as_text(value: Any) -> str:
-    """A label from any JSON value. 42.0 is "42": a table with gaps turns whole numbers into floats."""
+    """Write a JSON value as a label. 42.0 gives "42", as exports turn integer columns with gaps to floats."""
     if isinstance(value, str):
         return value
     if isinstance(value, float) and value.is_integer():

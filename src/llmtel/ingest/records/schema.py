@@ -1,7 +1,7 @@
-"""The parts of a record that llmtel reads, as types that msgspec decodes without visiting the rest.
+"""The fields that llmtel reads from a record, as types that msgspec decodes while skipping all else.
 
-A value that does not fit its type sends the record through `lenient`. What is large or varies in form
-stays `Raw` until it is needed.
+A record with a value of the wrong type goes through `Coercer` instead. Fields that are large or vary in form
+stay `Raw`, so that they are parsed only when needed.
 """
 
 from typing import Annotated, Any
@@ -90,7 +90,7 @@ class Incomplete(Struct, gc=False):
 
 
 class BaseResponse(Struct, gc=False):
-    """What a whole body and a chunk of a stream have in common."""
+    """The fields that a whole response body and a chunk of a stream have in common."""
 
     id: Label | None = None
     object: Label | None = None
@@ -115,7 +115,7 @@ class Body(BaseResponse, gc=False):
     user: Label | None = None
     safety_identifier: Label | None = None
     conversation: Any = None
-    # The SDK's exceptions hold the error without its wrapper.
+    # The SDK's exceptions hold these fields of an error without the usual `error` object around them.
     code: Any = None
     message: Any = None
     type: Any = None
@@ -167,7 +167,7 @@ class Call(Body, gc=False):
     session_id: Label | None = None
     conversation_id: Label | None = None
     interaction_id: Label | None = None
-    # For vendors' readers: the trace's id, which gives way to the application's own in any record of the call.
+    # Vendors put a trace's id here. It is used only if no record of the call has an `interaction_id`.
     fallback_interaction_id: Label | None = None
     feature: Label | None = None
     tenant_id: Label | None = None
@@ -190,7 +190,7 @@ class Call(Body, gc=False):
     error_type: Label | None = None
     error_source: Label | None = None
     response_id: Label | None = None
-    # Not `request_id`: in an application's log, that is shared by the retries of one request.
+    # This is not named `request_id`, because applications use that for an id which retries share.
     provider_request_id: Label | None = None
     response_text: str | None = None
     requested_model: Label | None = None

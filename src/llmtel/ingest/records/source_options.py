@@ -1,4 +1,4 @@
-"""A source's settings in the form that travels to workers, and how they reshape a team's records."""
+"""A source's settings in the form that is sent to workers, and the mapping of a team's keys to our fields."""
 
 import re
 from functools import lru_cache
@@ -11,7 +11,7 @@ from llmtel.ingest.records.schema import Call, Event, Record
 from llmtel.settings.sources import MILLISECONDS_IN, Source
 
 READER_VERSION = 1
-"""Raise it when any reader would give other rows for the same bytes: files still present are read again."""
+"""Raise this when the same bytes would give different rows. Files that still exist are then read again."""
 
 
 class SourceOptions(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -19,7 +19,7 @@ class SourceOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     defaults: dict[str, Any] = {}
     timezone: str = "UTC"
     scales: dict[str, float] = {}
-    """Milliseconds per logged unit, by field."""
+    """For each duration field that is not logged in milliseconds, the milliseconds in its unit."""
     events: dict[str, str] = {}
     date_order: str | None = None
     decimal: str | None = None
@@ -27,6 +27,7 @@ class SourceOptions(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def fingerprint(self) -> str:
+        """A file is read again when this changes. It depends on the names of the fields above."""
         return xxhash.xxh3_64_hexdigest(msgspec.json.encode(self, order="sorted"))
 
 
@@ -41,7 +42,7 @@ _NESTED = ("request", "response", "headers", "usage", "error", "tags", "experime
 
 @lru_cache(maxsize=4096)
 def field_named(key: str) -> str | None:
-    """The field that a key spells, in any case or spacing. `Tags.team`, from a flat export, is one too."""
+    """Return the field that a key names, ignoring case and spacing. `Tags.team` gives `tags.team`."""
     head, dot, rest = key.strip().partition(".")
     name = _BY_SPELLING.get(_fold(head))
     if not dot:
@@ -50,7 +51,7 @@ def field_named(key: str) -> str | None:
 
 
 def with_field_names(record: Record) -> Record:
-    """The record under llmtel's spelling of its keys. A key that is spelt exactly wins."""
+    """Rename a record's keys to llmtel's fields, and drop the rest. An exact name wins over a variant."""
     renamed = {key: value for key, value in record.items() if key in FIELDS}
     for key, value in record.items():
         if key not in FIELDS and (name := field_named(key)):

@@ -1,4 +1,4 @@
-"""Times as logs and spreadsheets spell them. One that could mean two days is refused, never guessed."""
+"""Parses times as logs and spreadsheets write them. A date that could mean two days is rejected."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -26,7 +26,7 @@ _MONTHS = "january february march april may june july august september october n
 
 
 def parse_time(value: object, zone: tzinfo = UTC, date_order: str | None = None) -> int:
-    """Microseconds since 1970 in UTC. `zone` is that of a time which names none."""
+    """Return microseconds since 1970 in UTC. A time that names no zone is taken to be in `zone`."""
     if not isinstance(value, str):
         return _from_epoch(value)
     try:
@@ -53,7 +53,7 @@ def parse_time(value: object, zone: tzinfo = UTC, date_order: str | None = None)
 def _from_epoch(number: object) -> int:
     if not isinstance(number, int | float) or isinstance(number, bool):
         raise UnreadableRecord(_UNREADABLE)
-    # The allowed years span less than a factor of 1,000, so the size tells the unit.
+    # Only one of s, ms, µs and ns can put the number within the allowed years, so its size gives the unit.
     for micros in (number * 1_000_000, number * 1000, number, number // 1000):
         if EARLIEST <= micros < LATEST:
             return round(micros)

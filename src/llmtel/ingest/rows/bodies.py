@@ -1,4 +1,4 @@
-"""Whole response bodies: Chat Completions, legacy Completions, Embeddings and Responses."""
+"""Reads whole response bodies of Chat Completions, legacy Completions, Embeddings and Responses."""
 
 from collections.abc import Sequence
 
@@ -62,7 +62,7 @@ def first_logprob(logprobs: Logprobs) -> float | None:
 
 
 def set_choices(row: CallRow, texts: Sequence[str | None], reasons: Sequence[str | None]) -> None:
-    """One text and one finish reason per choice, in the order of their indexes."""
+    """Store the choices, given one text and one finish reason for each, in the order of their indexes."""
     row.response_text, row.finish_reason = texts[0], reasons[0]
     if len(texts) > 1:
         row.other_finish_reasons = ",".join(filter(None, reasons[1:])) or None
@@ -72,7 +72,7 @@ def set_choices(row: CallRow, texts: Sequence[str | None], reasons: Sequence[str
 
 
 def text_of(row: CallRow, message: Message) -> str | None:
-    """Also notes a refusal."""
+    """Return a message's text, and mark the row if the message is a refusal."""
     content = message.content
     if message.refusal:
         row.has_refusal = True
@@ -123,5 +123,5 @@ def _read_output(row: CallRow, body: Body) -> None:
 
 
 def _valid_logprob(logprob: float | None) -> float | None:
-    """Rounding can put a certain token a hair above zero."""
+    """Drop an impossible value. One just above zero is a rounding error, and becomes zero."""
     return min(logprob, 0.0) if logprob is not None and -1e6 <= logprob <= 1e-3 else None

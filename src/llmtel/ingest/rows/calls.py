@@ -1,4 +1,4 @@
-"""A call record into a row. The record's own fields override what its request and response say."""
+"""Turns a call record into a row. The record's own fields override what its request and response say."""
 
 import re
 from contextlib import suppress
@@ -50,7 +50,7 @@ _HOST = re.compile(r"https?://[^/]*?(?:(api\.openai\.com)|\.(?:openai|cognitives
 
 
 def read_call(call: Call, coercer: Coercer, zone: tzinfo, date_order: str | None) -> CallRow:
-    # Setting a field of a row costs ten times a test, so the code here and below sets only what it has.
+    # Setting a row's field costs ten times as much as an `if`, so this module sets only those with a value.
     row = CallRow(
         is_batch=call.batch,
         feature=call.feature,
@@ -78,7 +78,7 @@ def read_call(call: Call, coercer: Coercer, zone: tzinfo, date_order: str | None
         _read_url(row, call.url)
     _read_context(row, call)
     _read_flat_fields(row, call)
-    # Wrappers write zeros for the usage that they lack. Only an answer from a cache really uses none.
+    # Loggers write zeros when they lack the usage. Only an answer from a cache really uses no tokens.
     if row.prompt_tokens == 0 and not row.completion_tokens and not row.is_cache_hit:
         row.prompt_tokens = row.completion_tokens = row.cached_tokens = row.reasoning_tokens = None
 
@@ -102,7 +102,7 @@ def _read_response(row: CallRow, call: Call, coercer: Coercer) -> _Time:
     response = call.response
     if response is None:
         read_body(row, call)
-        # In a wrapper, `id` is the wrapper's own, such as a row number.
+        # If the record is not itself a response body, its `id` is the logger's own, such as a row number.
         if not (call.object or call.choices or (call.id or "").startswith(RESPONSE_ID_PREFIXES)):
             row.response_id = None
         return None
@@ -137,7 +137,7 @@ def _read_response_text(row: CallRow, text: str, coercer: Coercer) -> _Time:
         whole_chunks, is_done = parse_sse(text, coercer)
         if whole_chunks:
             return read_stream(row, whole_chunks, is_done)
-        # A gateway cut the body short. The call stands, with its usage unknown.
+        # A gateway truncated the body. The call is kept, with its usage unknown.
         head = dict(reversed(_HEAD_OF_CUT_BODY.findall(text, 0, 2000)))
         row.model = head.get("model")
         row.response_id = head["id"] if head.get("id", "").startswith(RESPONSE_ID_PREFIXES) else None
@@ -166,7 +166,7 @@ def _read_request(row: CallRow, call: Call, coercer: Coercer) -> None:
         row.is_stream = call.stream
     elif row.is_stream is None:
         row.is_stream = request.stream if request else None
-        # With a first-token time, a whole body may have been put together from a stream.
+        # A whole body was not streamed, unless a first-token time suggests it was assembled from chunks.
         if row.is_stream is None and row.api and not call.ttft_ms:
             row.is_stream = False
     if request is None:
@@ -181,7 +181,7 @@ def _read_request(row: CallRow, call: Call, coercer: Coercer) -> None:
         try:
             row.prompt_text = _last_user_text(request)
         except ValueError:
-            row.prompt_text = None  # A prompt of token numbers, say.
+            row.prompt_text = None  # The prompt is not text. It may be a list of token ids.
 
 
 def _last_user_text(request: Request) -> str | None:
@@ -199,7 +199,7 @@ def _last_user_text(request: Request) -> str | None:
 
 
 def _read_context(row: CallRow, call: Call) -> None:
-    """Who made the call, where, and for which experiment."""
+    """Read who made the call, where it went, and which experiments it belongs to."""
     row.user_id = call.user_id or row.user_id or call.user
     if call.fallback_interaction_id and not call.interaction_id:
         row.interaction_id, row.is_interaction_from_trace = real_id(call.fallback_interaction_id), True
@@ -230,7 +230,7 @@ def _one_arm(experiment: str, variant: str) -> Pairs | None:
 
 
 def _read_flat_fields(row: CallRow, call: Call) -> None:
-    """The fields of logs that keep no bodies. Written out, because a loop over names is slower."""
+    """Read the fields of logs that keep no bodies. They are written out because a loop is slower."""
     row.response_id = (call.response_id and real_id(call.response_id)) or real_id(row.response_id)
     if call.provider_request_id:
         row.request_id = real_id(call.provider_request_id) or row.request_id
@@ -267,6 +267,7 @@ def _read_flat_fields(row: CallRow, call: Call) -> None:
 
 
 def _read_headers(row: CallRow, headers: dict[str, Any]) -> None:
+    """Copy what a few headers say. Headers and URLs are never stored, because they can hold credentials."""
     row.provider, columns, processing = _header_plan(tuple(headers))
     for name, column in columns:
         value = headers[name]
@@ -274,7 +275,7 @@ def _read_headers(row: CallRow, headers: dict[str, Any]) -> None:
             value = _header_text(value)
         if value := real_id(value) if column == "request_id" else value:
             setattr(row, column, value)
-    # A stream's headers leave before its first token, so there this one says nothing of the latency.
+    # A stream's headers are sent before its first token, so its processing time is not its latency.
     if processing and row.is_stream is False:
         text = _header_text(headers[processing])
         row.latency_ms = int(text) if text.isdecimal() and int(text) <= MAX_MILLISECONDS else None
@@ -286,7 +287,7 @@ def _server_date(headers: dict[str, Any]) -> str:
 
 @lru_cache(maxsize=256)
 def _header_plan(names: tuple[str, ...]) -> tuple[str | None, tuple[tuple[str, str], ...], str | None]:
-    """The provider, the headers to copy, and the one with the duration. Logs repeat a few sets of names."""
+    """Return the provider, the headers to copy and the duration header. Few sets of names occur, so cache."""
     by_lower_name = {name.lower(): name for name in names}
     provider = None
     if any(name == "apim-request-id" or name.startswith(("x-ms-", "azureai-")) for name in by_lower_name):
@@ -300,7 +301,7 @@ def _header_plan(names: tuple[str, ...]) -> tuple[str | None, tuple[tuple[str, s
 
 
 def _header_text(value: Any) -> str:
-    """Some HTTP libraries give each header as a list."""
+    """Return a header's value as text. Some HTTP libraries give each header as a list."""
     value = value[0] if isinstance(value, list) and value else value
     return str(value)[:MAX_LABEL_CHARS] if isinstance(value, str | int) else ""
 

@@ -1,4 +1,4 @@
-"""Tells calls, events and other records apart by what they hold."""
+"""Decides from its fields whether a record is a call, an event or neither."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from llmtel.ingest.records.source_options import field_named
 from llmtel.ingest.rows.bodies import APIS
 from llmtel.ingest.rows.streams import is_sse
 
-# One of these makes a record a call, even beside the `event` key that structured loggers put on every line.
+# Any of these makes a record a call, even if it has an `event` key, as all lines of some loggers do.
 _SURE_SIGNS = frozenset({"request", "response", "choices", "usage", "prompt_tokens", "completion_tokens"})
 _SIGNS = ("response_id", "response_text", "finish_reason", "user_prompt", "provider_request_id")
 _TIMED_SIGNS = ("status_code", "error_code", "latency_ms", "ttft_ms")
@@ -31,12 +31,12 @@ def is_call(record: Record, *, is_mostly_other: bool = False) -> bool:
         return True
     if any(record.get(key) for key in _SIGNS):
         return True
-    # Reports and settings name models too, among many keys of their own.
+    # A model alone is not enough among mostly unknown keys, since reports and settings name models too.
     if record.get("model") and not (is_mostly_other and _CONTEXT.isdisjoint(record)):
         return True
     if record.get("timestamp") and any(record.get(key) is not None for key in _TIMED_SIGNS):
         return True
-    # Any program's log has lines with an `error`, so text counts only in the form that the SDK prints.
+    # Any program may log an `error`, so its text counts only in the form that OpenAI's SDK prints.
     error = record.get("error")
     if any(
         isinstance(text, str) and "Error code: " in text[:200] for text in (error, record.get("response"))
@@ -51,7 +51,7 @@ def is_bare_error(value: Any) -> bool:
 
 
 def is_other_object(record: Record) -> bool:
-    """An object of the API that is no model's answer, such as a file, a batch job or a list of models."""
+    """Whether this is an API object but not a response, such as a file, a batch job or a model list."""
     kind = record.get("object")
     if not isinstance(kind, str) or _is_surely_call(record):
         return False
@@ -70,9 +70,10 @@ def _is_surely_call(record: Record) -> bool:
 
 
 class FastCallDecoder:
-    """Decodes a line straight into a `Call`, where it is plainly one.
+    """Decodes a line straight into a `Call`, without building a dict to classify first.
 
-    It allows only the keys of calls that went the long way before, so another format's records never pass.
+    It accepts only keys seen in records that were already classified as calls. A record of another format has
+    other keys, so it fails here and takes the slow path.
     """
 
     def __init__(self) -> None:
@@ -80,9 +81,9 @@ class FastCallDecoder:
         self._decoder = self._make_decoder()
 
     def learn(self, call: Record) -> bool:
-        """Allow this record's keys, and say whether records like it can take the shortcut."""
+        """Accept this call's keys from now on. Return whether records like it can take the fast path."""
         new = call.keys() - _CALL - self._ignored
-        # Those in another spelling need the long way, and these two can change what a record is.
+        # The slow path must rename variant spellings, and `event` and `custom_id` change what a record is.
         if any(
             key in ("event", "custom_id") or (field_named(key) or "").partition(".")[0] in _CALL
             for key in new

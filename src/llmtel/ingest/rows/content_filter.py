@@ -1,4 +1,4 @@
-"""Azure's content filter verdicts, in each of the places and shapes that it has used."""
+"""Reads the verdicts of Azure's content filter, in each of the forms that its API versions have used."""
 
 from functools import lru_cache
 from typing import Any
@@ -11,11 +11,11 @@ from llmtel.ingest.rows.row_types import CallRow, Verdict
 
 _SEVERITIES = (None, "safe", "low", "medium", "high")
 _CACHED_BYTES = 2000
-# Nearly all verdicts are the same few bytes, which say that all is safe.
+# Nearly all verdicts are the same few bytes that say "safe", so those are remembered and not parsed again.
 _all_safe: set[bytes] = set()
 
 _Found = tuple[bool | None, tuple[Verdict, ...]]
-"""Whether the filter ran, if that is said, and the verdicts worth keeping."""
+"""Whether the filter ran (None if unknown), and the verdicts that are filtered, detected or above safe."""
 
 
 def read_raw_verdicts(row: CallRow, raw: Raw, side: str, choice: int | None = None) -> None:
@@ -45,7 +45,7 @@ def _merge_verdicts(row: CallRow, found: _Found) -> None:
     if has_run is not None and row.is_filter_checked is not False:
         row.is_filter_checked = has_run
     if verdicts:
-        # A stream repeats its verdicts as it goes: the gravest of each category stands.
+        # A stream repeats its verdicts, so keep the most severe for each side, category and choice.
         every = sorted([*(row.verdicts or ()), *verdicts], key=lambda v: (v[3], _SEVERITIES.index(v[2])))
         most_severe = {(v[0], v[1], v[4] or 0): v for v in every}
         row.verdicts = [most_severe[key] for key in sorted(most_severe)]

@@ -1,4 +1,4 @@
-"""Errors in every shape that gets logged. Only codes are kept: a message can quote a key or a prompt."""
+"""Reads errors in all their forms. Only codes are kept, because a message can quote a key or a prompt."""
 
 import re
 from typing import Any
@@ -19,7 +19,7 @@ _CONNECTION_ERROR = re.compile(
 )
 _SEARCHED_CHARS = 20_000
 
-# For errors that carry no code. The word "quota" alone would not do: Azure's throttling message has it.
+# These infer a code from the message. "quota" alone is not enough: Azure's rate limit message has it too.
 _CODES_BY_MESSAGE = (
     (re.compile(r"exceeded your current quota|insufficient_quota", re.I), "insufficient_quota"),
     (
@@ -47,7 +47,7 @@ def read_error(row: CallRow, error: Any) -> None:
 
 
 def read_code(row: CallRow, code: str | None, kind: str | None) -> None:
-    """An error's code and type, which win over any read before. Prose in their place is read as a message."""
+    """Set the error's code and type, replacing earlier ones. A code that is prose is read as a message."""
     row.has_error = True
     row.error_type = _safe_code(kind) or row.error_type
     row.error_code = _safe_code(code) or row.error_code
@@ -80,7 +80,7 @@ def _read_object(row: CallRow, error: dict[str, Any]) -> None:
 
 
 def _read_text(row: CallRow, text: str) -> None:
-    """JSON, or an exception as Python prints it: `Error code: 429 - {'error': ...}`."""
+    """Read an error that is JSON text, or an exception as Python prints it: `Error code: 429 - {...}`."""
     start, end = text.find("{"), text.rfind("}")
     body = parse_object(text[start : end + 1]) if 0 <= start < end else None
     if isinstance(body, dict) and not body.keys().isdisjoint(("error", "code", "message", "statusCode")):
@@ -108,7 +108,7 @@ def _read_message(row: CallRow, text: str) -> None:
 
 
 def _imply_status(row: CallRow, value: Any) -> None:
-    # An error inside a stream comes after a status of 200.
+    # A stream that fails midway has already answered 200, so its error does not give the HTTP status.
     if row.status_code is None and not row.is_stream and _STATUS_CODE.fullmatch(str(value)):
         row.status_code = int(value)
 

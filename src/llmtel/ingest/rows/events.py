@@ -1,4 +1,4 @@
-"""An event record into a row."""
+"""Turns an event record into a row."""
 
 from datetime import tzinfo
 

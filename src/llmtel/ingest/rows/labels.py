@@ -1,4 +1,4 @@
-"""Ids and tags: which of them mean something, and which must never be stored."""
+"""Cleans ids, tags and other labels: drops placeholders, words that mean null, and credentials."""
 
 import re
 from typing import Any
@@ -22,13 +22,13 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 SECRET = re.compile(r"\bsk-[\w*-]{16,}|\bBearer \S{8,}|\beyJ[\w-]{10,}\.[\w-]{10,}\.")
-# What a logger prints for a missing value. Left in, it would make one user of everyone who has no id.
+# Loggers print these for a missing value. If kept, everyone without an id would count as one user.
 _NO_LABEL = ["", "None", "null", "NULL", "undefined", "nan", "NaN", "N/A", "<nil>", "\\N"]
 _VERBATIM = {"file_id", "source_file", "content_hash", "reason", "event"}.union(*TEXT_COLUMNS.values())
 
 
 def real_id(value: str | None) -> str | None:
-    """None for a placeholder, which scrubbed logs repeat on unrelated calls."""
+    """Return the id, or None if it is a placeholder, which scrubbed logs repeat on unrelated calls."""
     if not value:
         return None
     ending = value[-3:]
@@ -40,7 +40,7 @@ def real_id(value: str | None) -> str | None:
 
 
 def label_pairs(given: dict[str, Any]) -> Pairs | None:
-    """A flat map of text, in the order of its keys, without empty values and credentials."""
+    """Turn a map into sorted pairs of text, leaving out empty values, nested values and credentials."""
     kept = {}
     for key, value in given.items():
         if value is None or value == "" or not key or _SECRET_NAME.fullmatch(key[-40:]):
@@ -51,7 +51,7 @@ def label_pairs(given: dict[str, Any]) -> Pairs | None:
 
 
 def clean_labels(table: pa.Table) -> pa.Table:
-    """Labels without the space around them or a NUL inside, and NULL where they only say "None"."""
+    """Trim each label, replace NUL characters, and turn words such as "None" into NULL."""
     for index, field in enumerate(table.schema):
         if field.type != pa.string() or field.name in _VERBATIM or table[index].null_count == len(table):
             continue
@@ -59,7 +59,7 @@ def clean_labels(table: pa.Table) -> pa.Table:
         if b"\0" in array.buffers()[2].to_pybytes():
             array = pc.replace_substring(array, "\0", "\ufffd")
         if field.name.endswith("_id") and pc.ends_with(array, ".0").true_count:
-            # A table with gaps turns a column of whole numbers into floats.
+            # Exports turn a column of integers with gaps into floats, so id 42 arrives as "42.0".
             array = pc.replace_substring_regex(array, r"^([0-9]+)\.0$", r"\1")
         is_missing = pc.is_in(array, pa.array(_NO_LABEL))
         table = table.set_column(

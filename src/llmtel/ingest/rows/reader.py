@@ -1,4 +1,4 @@
-"""Reads a split: tells what each record is, and hands it to its reader."""
+"""Reads a split: decides what each record is, and passes it to the code that makes its row."""
 
 import io
 import re
@@ -31,7 +31,7 @@ UNKNOWN_SHAPE = "This is neither a call nor an event. If it is one, name its fie
 
 _BATCH_ROWS = 3000
 _SSE_FRAMING = re.compile(rb"(event: ?[\w.]+|id: ?\S+|retry: ?\d+|:[\w -]*|(data: ?)?\[DONE\])\s*")
-# Sorted keys and one spelling of each string, so that a record's hash does not depend on how it was saved.
+# Records are hashed in this canonical form, so that the hash ignores key order and escaping.
 _canonical = msgspec.json.Encoder(order="sorted").encode
 _REJECTED = (UnreadableRecord, RecursionError, *MALFORMED)
 
@@ -45,9 +45,9 @@ class Rows:
     borrowed_times: int = 0
     formats: set[str] = field(default_factory=set)
     unusable: Counter[str] = field(default_factory=Counter)
-    """Values left unknown, by field."""
+    """For each field, how many values could not be converted and were left unknown."""
     found_fields: set[str] = field(default_factory=set)
-    """Those of the source's `fields` that some record had."""
+    """The entries of the source's `fields` setting that matched at least one record."""
 
 
 def read_split(split: Split, batch_rows: int | None = None) -> Iterator[Rows]:
@@ -97,7 +97,7 @@ class _SplitReader:
     def _read_line(self, line: int, data: bytes) -> None:
         self.expects_call = False
         if not data.startswith(b"{"):
-            # Files that were joined end to end keep their byte order marks.
+            # Concatenated files have a byte order mark where each one began.
             data = data.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n\0")
             if _SSE_FRAMING.fullmatch(data):
                 if data.endswith(b"[DONE]"):
@@ -134,7 +134,7 @@ class _SplitReader:
         is_mapped, is_mostly_other = False, len(original) > 2 * len(record)
         if self.has_mapping:
             record, is_mapped = self._mapped(record, original, self.options.scales)
-        # Settled before the defaults, which must not make a call out of a line that is none.
+        # Decide this before applying defaults, as a default model would make any line look like a call.
         is_call = is_mapped or classification.is_call(record, is_mostly_other=is_mostly_other)
         if self.options.defaults:
             record = self._with_defaults(record)
@@ -154,7 +154,7 @@ class _SplitReader:
             raise UnreadableRecord(UNKNOWN_SHAPE)
 
     def _mapped(self, record: Record, original: Any, scales: dict[str, float]) -> tuple[Record, bool]:
-        """The record with its source's fields and units, and whether it had any of those fields."""
+        """Apply the source's `fields` and `units`. Also return whether any of those fields was found."""
         record, is_mapped = dict(record), False
         for name, path in self.options.fields.items():
             if (value := value_at(original, path)) is not None:
@@ -180,7 +180,7 @@ class _SplitReader:
         try:
             prescan = prescan_of([*earlier, *(record for _, record in records)])
         except _REJECTED:
-            # Find the records at fault, so that they take no others with them.
+            # Try each record alone and reject those that fail, so that the others are still read.
             records = [(n, r) for n, r in records if self._read_or_reject(n, lambda _, r: prescan_of([r]), r)]
             prescan = prescan_of([record for _, record in records])
         for line, record in records:
@@ -203,9 +203,8 @@ class _SplitReader:
 
     def _add_stream(self, line: int, stream: Stream) -> None:
         first, chunks = stream.first or {}, stream.chunks
-        context = {
-            key: value for key, value in with_field_names(first).items() if key not in Chunk.__struct_fields__
-        }
+        # The fields that the logger added to each chunk, such as the user.
+        context = {k: v for k, v in with_field_names(first).items() if k not in Chunk.__struct_fields__}
         if self.has_mapping:
             context = self._with_defaults(self._mapped(context, first, self.options.scales)[0])
         call = self.coercer.convert(context, Call)
@@ -216,13 +215,13 @@ class _SplitReader:
         self.rows.formats.add("streams")
 
     def _add_call(self, line: int, call: Call, content: Any) -> None:
-        """`content` is the record as it was logged: its bytes where they are at hand, else its value."""
+        """Add a call's row. Its hash comes from `content`, the record as logged, in bytes or parsed."""
         row = read_call(call, self.coercer, self.zone, self.options.date_order)
         if not isinstance(content, bytes):
             content = _canonical(content)
         elif not (row.response_id or row.request_id):
             content = _canonical(parse_json(content))
-        # With an id, the hash only breaks ties, and is not worth parsing the record again.
+        # A record with an id is hashed as it was logged: its hash only breaks ties, and parsing is slow.
         row.content_hash = xxh3_128_hexdigest(content.rstrip())
         row.source_line = line
         self.rows.calls.append(row)
@@ -247,12 +246,13 @@ class _SplitReader:
         return True
 
     def _reject(self, line: int, error: Exception) -> None:
-        # Another exception's message could quote the record.
-        reason = f"The record is not in the form of its format ({type(error).__name__})."
-        reason = TOO_DEEP if isinstance(error, RecursionError) else reason
-        self.rows.rejects.append(
-            RejectRow(line, str(error) if isinstance(error, UnreadableRecord) else reason)
-        )
+        if isinstance(error, UnreadableRecord):
+            reason = str(error)
+        elif isinstance(error, RecursionError):
+            reason = TOO_DEEP
+        else:  # The message of any other exception could quote the record.
+            reason = f"The record is not in the form of its format ({type(error).__name__})."
+        self.rows.rejects.append(RejectRow(line, reason))
 
     def _assembler(self) -> StreamAssembler:
         if self.assembler is None:
@@ -270,7 +270,10 @@ class _SplitReader:
                 yield from (r for r in (value if isinstance(value, list) else [value]) if isinstance(r, dict))
 
     def _borrow_times(self, fallback: int | None) -> bool:
-        """From the nearest earlier record that has a time, else the first later one. Whether all have one."""
+        """Give each row without a time that of the nearest earlier row, or else of the first later one.
+
+        If no row has a time, use `fallback`. Return False if that is None too.
+        """
         rows: list[CallRow | EventRow] = [*self.rows.calls, *self.rows.events]
         timed = sorted(
             self.last_timed + [(row.source_line, row.time) for row in rows if row.time is not None]

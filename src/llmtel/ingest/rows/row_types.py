@@ -1,4 +1,4 @@
-"""The store's rows as readers fill them, and their way into Arrow. Fields are in the schema's order."""
+"""The rows that readers fill, and their conversion to Arrow. Fields are in the store schema's order."""
 
 from collections.abc import Sequence
 

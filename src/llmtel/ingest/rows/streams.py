@@ -1,4 +1,4 @@
-"""Streams of chat chunks or Responses events, as server-sent text or as a list."""
+"""Reads streams of chat chunks or Responses events: as server-sent text, as a list, or one to a line."""
 
 import re
 from collections import defaultdict
@@ -35,10 +35,10 @@ def is_sse(text: str) -> bool:
 
 
 def parse_sse(text: str, coercer: Coercer) -> tuple[list[Chunk], bool]:
-    """The chunks that are whole, and whether the server said that the stream was done."""
+    """Return the complete chunks, and whether the stream ended with `[DONE]`."""
     is_done = text[-20:].rstrip().endswith("[DONE]")
     if text.startswith("data: "):
-        # No JSON text holds a bare line break, so this cannot touch what a chunk says.
+        # A line break inside a JSON string is escaped, so this cannot alter a chunk's content.
         data = text.encode()
         lines = data[6 : data.rfind(b"data:") if is_done else None].replace(b"\ndata: ", b"\n")
     else:
@@ -99,7 +99,7 @@ def _read_chunks(row: CallRow, chunks: Sequence[Chunk], is_done: bool) -> float 
 
 
 def _read_events(row: CallRow, events: Sequence[Chunk]) -> float | str | None:
-    # The last event with a body has the usage and the tier that was served, however the stream ended.
+    # However the stream ended, its last event with a body has the usage and the tier that was served.
     body = next((event.response for event in reversed(events) if event.response), None)
     if body:
         read_body(row, body)
@@ -135,7 +135,7 @@ def is_chunk(record: Record) -> bool:
     if isinstance(kind, str) and kind.startswith("response."):
         return True
     kind = record.get("object")
-    if kind == "text_completion":  # A legacy chunk differs from a whole body only in having no usage.
+    if kind == "text_completion":  # A legacy chunk looks like a whole body without usage.
         return not record.get("usage")
     return kind == "chat.completion.chunk" or (kind == "" and "choices" in record)
 
@@ -143,7 +143,7 @@ def is_chunk(record: Record) -> bool:
 @dataclass
 class Stream:
     line: int | None = None
-    """That of its first chunk in this split; None while all of them came before the split."""
+    """The line of its first chunk in this split, or None if all its chunks came before the split."""
     first: Any = None
     """The first record with an id, which holds whatever the logger added to each chunk."""
     chunks: list[Chunk] = field(default_factory=list)
@@ -152,11 +152,13 @@ class Stream:
 
     @property
     def has_begun(self) -> bool:
-        """Azure's blank first chunk alone is no call yet. The split that has the rest reads it again."""
+        """False if there is only Azure's blank first chunk. The next split rereads it with the rest."""
         return self.first is not None or any(c.choices or c.error or c.type for c in self.chunks)
 
 
 class StreamAssembler:
+    """Groups chunks that were logged one to a line into their streams, which may be interleaved."""
+
     def __init__(self) -> None:
         self.streams: list[Stream] = []
         self._by_id: dict[str, Stream] = {}
@@ -166,7 +168,7 @@ class StreamAssembler:
         stream_id = chunk.response.id if chunk.response else None if chunk.type else chunk.id
         stream = self._by_id.get(stream_id) if stream_id else self._current
         if stream is None and self._current and self._current.first is None and not self._current.is_ended:
-            stream = self._current  # Azure's blank first chunk opened it.
+            stream = self._current  # The current stream began with Azure's blank chunk, which has no id.
         opens = bool(
             chunk.prompt_filter_results or chunk.prompt_annotations or chunk.type == "response.created"
         )
@@ -181,13 +183,13 @@ class StreamAssembler:
         self._current = stream
 
     def takes_error(self, record: Record) -> bool:
-        """Whether a bare error on the next line belongs to the stream, and is no call of its own."""
+        """Whether a bare error belongs to the current stream, rather than being a failed call of its own."""
         if self._current is None:
             return False
         return record.get("type") == "error" or (record.keys() == {"error"} and not self._current.is_ended)
 
     def end(self, line: int | None) -> None:
-        """`data: [DONE]`."""
+        """End the current stream at a `data: [DONE]` line."""
         if stream := self._current:
             stream.is_done = stream.is_ended = True
             stream.line = stream.line or (None if any(_is_last(c) for c in stream.chunks) else line)

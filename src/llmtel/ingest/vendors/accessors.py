@@ -1,6 +1,6 @@
-"""Values as exports leave them: objects as JSON text, numbers as text, nulls as "None", keys in any case.
+"""Reads values as exports write them: objects as JSON text, numbers as text, nulls as "None".
 
-A value of the wrong kind reads as absent.
+A value of the wrong type is treated as absent.
 """
 
 import math
@@ -17,7 +17,7 @@ _FLAGS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": F
 
 
 def first(record: Record, *keys: str) -> Any:
-    """The first of these keys' values that is present."""
+    """Return the value of the first of these keys that has one."""
     for key in keys:
         value = record.get(key)
         if value is not None and value not in _NULLS:
@@ -31,7 +31,7 @@ def text(record: Record, *keys: str) -> str:
 
 
 def parsed(value: Any) -> Any:
-    """What JSON text stands for; any other value as it is."""
+    """Parse a value that is JSON text, and return any other value unchanged."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
         try:
             return msgspec.json.decode(value)
@@ -43,7 +43,7 @@ def parsed(value: Any) -> Any:
 def mapping(value: Any) -> Record:
     value = parsed(value)
     if isinstance(value, list) and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in value):
-        return {str(key): item for key, item in value}  # A map column of a Parquet file.
+        return {str(key): item for key, item in value}  # Parquet gives a map column as a list of pairs.
     return value if isinstance(value, dict) else {}
 
 
@@ -65,7 +65,7 @@ def flag(value: Any) -> bool | None:
 
 
 def unless_zero(value: Any) -> Any:
-    """For the fields in which a product writes 0 for unknown."""
+    """Treat 0 as absent, for the fields in which a product writes 0 for unknown."""
     return None if number(value) == 0 else value
 
 
@@ -80,7 +80,7 @@ def elapsed_ms(start: Any, end: Any) -> float | None:
 
 
 def fold_keys(record: Record) -> Record:
-    """With keys in lower case and without underscores: startTime, start_time and StartTime are one."""
+    """Lower the keys' case and drop their underscores, so that startTime and start_time are the same."""
     return dict(zip(_folded_keys(tuple(record)), record.values(), strict=True))
 
 

@@ -26,7 +26,7 @@ def recognises(record: Record) -> bool:
 
 
 def prescan(records: Sequence[Record]) -> set[str]:
-    """The correlation ids that the LLM log has a call for."""
+    """Collect the correlation ids for which the LLM log has a call."""
     items = [item for record in records for item in batch_items(record, "records") if isinstance(item, dict)]
     rows = [flattened(item) for item in items if _log_of(columns(item)) == "llm"]
     return {text(row, "correlationid") for row in rows if _names_a_call(row)} - {""}
@@ -52,7 +52,7 @@ def _log_of(row: Record) -> str | None:
         return "gateway"
     if "correlationid" not in row:
         return None
-    # An export of chosen columns.
+    # An export of selected columns may lack the category, so the columns have to tell which log it is.
     if "responsecode" in row and ("totaltime" in row or "backendresponsecode" in row):
         return "gateway"
     is_llm = "isstreamcompletion" in row or ("deploymentname" in row and "prompttokens" in row)
@@ -64,12 +64,12 @@ def _names_a_call(row: Record) -> bool:
 
 
 def _llm_fields(row: Record, logged_calls: set[str]) -> Record | None:
-    # A piece of a message over 32 KB is not whole JSON, and so gives no text.
+    # The log cuts a message over 32 KB into pieces that are not valid JSON, so those give no text.
     prompt = last_user_text(_messages(row.get("requestmessages")))
     replies = _messages(row.get("responsemessages"))
     texts = {"user_prompt": prompt, "response_text": message_text(replies[0]) if replies else None}
     if not _names_a_call(row):
-        # Without the row that it belongs to, a message would pass for an answered call.
+        # A row with only a message is kept only if its call is logged too. Alone, it would count as a call.
         return texts if any(texts.values()) and text(row, "correlationid") in logged_calls else None
     prompt_tokens = unless_zero(first(row, "prompttokens"))
     return texts | {
@@ -97,7 +97,8 @@ def _gateway_fields(row: Record) -> Record | None:
         return None
     status = number(first(row, "responsecode"))
     reason = text(row, "lasterrorreason") or text(mapping(row.get("lasterror")), "reason")
-    # A blob holds every field, but a table's export may just have left the backend's status out.
+    # With no backend status, the error is the gateway's own. But an export may have left that column out, so
+    # it takes a reason or a full record with `properties` to be sure.
     is_own_error = (status or 0) >= 400 and not number(row.get("backendresponsecode"))
     is_own_error &= bool(reason) or "properties" in row
     is_cache_hit = text(row, "cache").lower() == "hit"
@@ -120,14 +121,15 @@ def _gateway_fields(row: Record) -> Record | None:
 
 def _response(logged: Any, is_cache_hit: bool) -> Record:
     body = mapping(logged)
-    if is_cache_hit:  # It repeats the id of the call that filled the cache, and would merge into it.
+    # A cache hit repeats the id of the call that filled the cache. Drop it, or the two would merge.
+    if is_cache_hit:
         return {"response": {key: value for key, value in body.items() if key != "id"} or None}
     if body or not isinstance(logged, str):
         return {"response": body or None}
     is_stream = logged.lstrip().startswith(("data:", "event:"))
     if is_stream and _END_OF_STREAM.search(logged):
         return {"response": logged}
-    # The gateway cut the body, not the call: only what names the call can be trusted.
+    # The gateway truncated the logged body, though the call may have finished. Keep only its id and model.
     response_id, model = _RESPONSE_ID.search(logged), _MODEL.search(logged)
     return {
         "response_id": response_id and response_id[1],

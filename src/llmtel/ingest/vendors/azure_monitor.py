@@ -24,7 +24,7 @@ def recognises(record: Record) -> bool:
     return (
         text(row, "category").lower() in (_REQUESTS, _USAGE)
         or ("operationname" in row and "resultsignature" in row and "category" not in row)
-        # Audit rows and metrics are exported to the same places.
+        # Audit rows and metrics share these exports. Recognising them has them ignored, not rejected.
         or (("category" in row or "metricname" in row) and bool(_SERVICES.search(text(row, "resourceid"))))
         or api_management.recognises(item)
     )
@@ -48,7 +48,7 @@ def _call(row: Record) -> Record | None:
     is_inference = api is not None or (not operation and deployment is not None)
     if category != _USAGE and not (category == _REQUESTS and is_inference):
         return None
-    # A failed call, and the near-empty twin of a row, have zeros where nothing was counted.
+    # A failed call, and the nearly empty second row that some calls get, have zeros for unknown counts.
     prompt_tokens = unless_zero(_count(first(row, "prompttokens")))
     has_usage = prompt_tokens is not None
     stream_type = text(row, "streamtype").lower()
@@ -71,13 +71,13 @@ def _call(row: Record) -> Record | None:
 
 
 def _request_time(row: Record) -> int | None:
-    """The start, in microseconds, from .NET ticks. The row's own time is some seconds after the end."""
+    """Return the call's start in microseconds, from .NET ticks. The row's own time is after its end."""
     ticks = str(first(row, "requesttime"))
     return (int(ticks) - _TICKS_AT_1970) // 10 if re.fullmatch(r"6[3-6][0-9]{16}", ticks) else None
 
 
 def _model(row: Record) -> str | None:
-    """With its version, on which the price depends. A serial number such as "1" is no part of the name."""
+    """Append the version, on which the price depends, unless it is a serial number such as "1"."""
     name, version = text(row, "modelname"), text(row, "modelversion").lower()
     if name and len(version) > 3 and not name.lower().endswith(version):
         return f"{name}-{version}"

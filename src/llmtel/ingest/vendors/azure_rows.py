@@ -1,4 +1,4 @@
-"""One view of an Azure resource log's row, whether it came from a blob, an event hub or Log Analytics."""
+"""Reads a row of an Azure resource log alike, whether it came from a blob, an event hub or Log Analytics."""
 
 import re
 from functools import lru_cache
@@ -12,7 +12,7 @@ _NOT_INFERENCE = re.compile(r"list|delete|update|cancel|retriev|stored|get(chat)
 
 
 def columns(record: Record) -> Record:
-    """By folded name: `properties_s` is "properties", and `TimeGenerated [UTC]` is "timegenerated[utc]"."""
+    """Normalise the keys: `properties_s` gives "properties", `TimeGenerated [UTC]` "timegenerated[utc]"."""
     return dict(zip(_names(tuple(record)), record.values(), strict=True))
 
 
@@ -22,7 +22,7 @@ def _names(keys: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def flattened(record: Record) -> Record:
-    """The columns, together with the service's own properties, which tables hold in several ways."""
+    """Return the columns together with the service's own properties, which exports nest in several ways."""
     row = columns(record)
     for holder in ("additionalfields", "properties"):
         for name, value in columns(mapping(row.get(holder))).items():
@@ -41,7 +41,7 @@ def logged_time(row: Record) -> Any:
 
 
 def api_of_operation(operation: str) -> str | None:
-    """None for an operation that is no model call. Names vary: ChatCompletions_Create, getChatCompletions."""
+    """Name the API of an operation such as ChatCompletions_Create, or return None if it is no model call."""
     name = re.sub(r"[^a-z]", "", operation.lower())
     if _NOT_INFERENCE.search(name):
         return None

@@ -17,7 +17,7 @@ _LABELS = (
     "variant",
     "shadow",
 )
-# The SDK raises one class for each status, and a trace often keeps nothing but its name.
+# Traces often keep only the exception's name. OpenAI's SDK has one class for each of these statuses.
 _STATUS_OF_EXCEPTION = {
     "BadRequestError": 400,
     "AuthenticationError": 401,
@@ -36,7 +36,7 @@ def own_labels(metadata: Record, prefix: str = "") -> Record:
 
 
 def provider(name: str, address: str = "") -> str | None:
-    """Instrumentation of the openai package says "openai" for Azure too, so the address counts."""
+    """Name the provider. The address matters, because tracers say "openai" for Azure too."""
     return "azure" if _AZURE.search(name) or _AZURE.search(address) else name.lower() or None
 
 

@@ -36,7 +36,7 @@ def recognises(record: Record) -> bool:
     return (
         (text(row, "type").upper() in _ROLES and "traceid" in row and "starttime" in row)
         or (isinstance(row.get("observations"), list) and ("trace" in row or "timestamp" in row))
-        # The traces and scores that a bulk export puts beside the observations.
+        # A bulk export also holds traces and scores. Recognising them has them ignored, not rejected.
         or ("projectid" in row and ("bookmarked" in row or ("datatype" in row and "source" in row)))
     )
 
@@ -52,7 +52,7 @@ def read(record: Record, tree: SpanTree) -> Iterator[Item]:
 
 
 def _observations(record: Record) -> Iterator[tuple[Record, Record]]:
-    """Each with its trace, where the record has it."""
+    """Yield each observation with its trace, which is empty if the record does not include it."""
     for item in objects(batch_items(record, "data")):
         trace = mapping(item.get("trace")) or item
         observations = objects(item.get("observations")) or objects(trace.get("observations"))
@@ -121,8 +121,8 @@ def _response(output: Any) -> Record:
 
 
 def _tokens(row: Record) -> Record:
-    """Langfuse's buckets exclude each other, while llmtel's prompt and completion include their details."""
-    # Langfuse estimates what was not reported: for a failed call, or where it says that none was provided.
+    """Read the usage. Langfuse counts cached and reasoning tokens apart, but llmtel includes them."""
+    # If the call failed or reported no usage, Langfuse's counts are estimates, so they are not used.
     if _is_failed(row) or ("providedusagedetails" in row and not mapping(row["providedusagedetails"])):
         return {}
     usage = mapping(row.get("usagedetails")) or mapping(row.get("usage"))
@@ -134,7 +134,7 @@ def _tokens(row: Record) -> Record:
     of_input = _with_words(details, "input", "prompt", "cache")
     of_output = _with_words(details, "output", "completion", "reasoning")
     prompt, completion = first(counts, *_INPUT), first(counts, *_OUTPUT)
-    # Some integrations count the details inside the main buckets after all. The total tells which.
+    # Some integrations do include the details in the main counts. Choose the reading that matches the total.
     readings = list(itertools.product((sum(of_input.values()), 0), (sum(of_output.values()), 0)))
     rest = (first(counts, *_TOTAL) or 0) - (prompt or 0) - (completion or 0)
     more_input, more_output = next((reading for reading in readings if sum(reading) == rest), readings[0])

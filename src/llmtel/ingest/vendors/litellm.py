@@ -26,7 +26,7 @@ _APIS = {
     "embeddings": re.compile(r"a?embedding|.*/embeddings"),
     "responses": re.compile(r"a?responses|.*/responses"),
 }
-# These repeat the usage of a call that was logged when it was made.
+# These call types fetch an earlier result, and repeat usage that was logged when the call was made.
 _RETRIEVAL = re.compile(r"get_|retrieve|list_|delete|cancel|batch")
 _PLACEHOLDER = re.compile(r"redacted-by-litellm|litellm_truncated")
 
@@ -52,7 +52,7 @@ def _call(row: Record) -> Record | None:
     return {
         "api": api,
         "user_id": first(row, "enduser") or first(metadata, "user_api_key_end_user_id"),
-        # The spend log's session is the payload's trace: one request with its retries and fallbacks.
+        # The spend log calls the trace id `session_id`. It covers one request with its retries and fallbacks.
         "fallback_interaction_id": first(row, "traceid", "sessionid"),
         "tags": {"team": team} if team else None,
         "user_prompt": _without_placeholders(_prompt(row)),
@@ -75,7 +75,7 @@ def _destination(row: Record) -> Record:
 
 
 def _timing(row: Record) -> Record:
-    # Not `response_time`, which for a stream is the time to the first token.
+    # `response_time` is not used, because for a stream it is the time to the first token.
     start = first(row, "starttime")
     latency_ms = elapsed_ms(start, first(row, "endtime"))
     ttft_ms = elapsed_ms(start, first(row, "completionstarttime"))
@@ -96,7 +96,8 @@ def _success(row: Record, metadata: Record) -> Record:
     is_cache_hit = flag(row.get("cachehit"))
     call_id = text(row, "id", "requestid")
     if is_cache_hit and call_id and "_cache_hit" not in call_id:
-        call_id += f"_cache_hit{row.get('starttime')}"  # Else it would merge into the call that it repeats.
+        # A cache hit needs an id of its own, or it would merge into the call that it repeats.
+        call_id += f"_cache_hit{row.get('starttime')}"
     headers = mapping(mapping(row.get("hiddenparams")).get("additional_headers"))
     request_id = first(headers, "llm_provider-apim-request-id", "llm_provider-x-request-id")
     return {

@@ -19,14 +19,14 @@ def _recognises(record: Record) -> bool:
 def _read(line: Record, _: None) -> Iterator[Record]:
     response = line.get("response") or {}
     if not response and not line.get("error"):
-        return  # A line of the input file: a call that is yet to be made.
+        return  # This is a line of a Batch input file, so the call has not been made yet.
     yield {
         "batch": True,
         "status_code": response.get("status_code"),
         "response": response.get("body"),
         "error": line.get("error"),
         "provider_request_id": line.get("id") or response.get("request_id"),
-        # Read by nothing, but it keeps apart the hashes of failures that have no id.
+        # No column stores this, but it gives different hashes to failures that have no id.
         "custom_id": line["custom_id"],
     }
 
@@ -42,7 +42,7 @@ LISTING = Vendor("calls", _is_listing, lambda page, _: ({"response": body} for b
 
 
 def from_pair(items: list[Any]) -> Record | None:
-    """The call in `[request, response]`. Where every attempt failed, the response is a list of errors."""
+    """Read the cookbook's `[request, response]`. If all attempts failed, the response lists errors."""
     if len(items) not in (2, 3) or not isinstance(request := items[0], dict):
         return None
     if request.keys().isdisjoint(("messages", "input", "prompt")) or "model" not in request:

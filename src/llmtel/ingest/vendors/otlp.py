@@ -20,7 +20,7 @@ _HEX_ID = re.compile(r"(?:[0-9a-fA-F]{16}){1,2}")
 def recognises(record: Record) -> bool:
     if "batches" in record:
         return any(scope in batch for batch in objects(record["batches"]) for scope in _SCOPES)
-    # A collector writes its logs and metrics to the same file.
+    # A collector writes logs and metrics to the same file. Recognising them has them ignored, not rejected.
     return any(key in record for key in (*_ROOTS, "resourceLogs", "resourceMetrics"))
 
 
@@ -76,7 +76,7 @@ def _span(span: Record) -> Span:
 
 
 def _id(logged: str) -> str:
-    """In hex. The specification asks for that, but protobuf's own JSON encoder writes base64."""
+    """Return the id in hex, as OTLP specifies. Protobuf's own JSON encoder writes base64 instead."""
     if _HEX_ID.fullmatch(logged):
         return logged.lower() if logged.strip("0") else ""
     try:
@@ -93,7 +93,7 @@ def _attributes(pairs: Any) -> Record:
 
 
 def _value(typed: Any) -> Any:
-    """The inside of {"stringValue": ...} and its like."""
+    """Unwrap a typed value such as {"stringValue": ...}."""
     if not isinstance(typed, dict):
         return typed
     kind, value = next(iter(typed.items()), ("", None))

@@ -1,4 +1,4 @@
-"""What a span says of a call, in the names of OpenTelemetry GenAI, OpenLLMetry and OpenInference."""
+"""Reads a call from a span's attributes, as OpenTelemetry GenAI, OpenLLMetry and OpenInference name them."""
 
 import re
 from dataclasses import dataclass
@@ -149,14 +149,14 @@ def _failure(span: Span) -> Record:
         text(exception, "exception.message") or span.status_message,
     )
     failure["status_code"] = first(span.attributes, "http.response.status_code") or failure["status_code"]
-    # On a failed span this finish reason stands for a refused prompt.
+    # On a failed span, this finish reason means that the filter refused the prompt.
     if "content_filter" in _finish_reasons(span.attributes):
         failure["error_code"] = "content_filter"
     return failure
 
 
 def _response(attributes: Record) -> Record | None:
-    """The response body where the span holds it, else as much of one as the attributes give."""
+    """Return the response body if the span holds it, or else rebuild what the attributes give of it."""
     output = mapping(attributes.get("output.value"))
     if conventions.is_response_body(output):
         return output
@@ -201,7 +201,7 @@ def _langchain_reasons(output: Record) -> list[str]:
 
 
 def _unflattened(attributes: Record, pattern: re.Pattern[str]) -> list[Record]:
-    """Messages from attributes such as `gen_ai.prompt.0.role`."""
+    """Rebuild a list of messages from attributes such as `gen_ai.prompt.0.role`."""
     messages: dict[int, Record] = {}
     for key, value in attributes.items():
         if match := pattern.fullmatch(key):

@@ -1,4 +1,4 @@
-"""Which spans of a trace are calls. Frameworks wrap a call in spans that repeat its tokens."""
+"""Decides which spans of a trace are calls. Frameworks wrap a call in spans that repeat its token counts."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,16 +6,16 @@ from enum import Enum, auto
 
 from llmtel.ingest.records.schema import Record
 
-# Far deeper than real traces; it ends the walk when parents form a circle.
+# This is far deeper than any real trace. It ends the walk if the parent ids form a cycle.
 _MAX_DEPTH = 200
 
 
 class Role(Enum):
     MODEL = auto()
     BOUNDARY = auto()
-    """A tool or an agent. A call inside it is not the call around it."""
+    """A tool or an agent. A model span inside it is a separate call from a model span around it."""
     CHAIN = auto()
-    """Any other step that is known not to be a call. Its tokens are a sum."""
+    """Any other step that is known not to be a call. Its tokens are the sum of its children's."""
     UNKNOWN = auto()
 
 
@@ -45,13 +45,14 @@ class SpanTree:
         return node.may_be_call and node.id not in self._duplicates
 
     def labels(self, node: SpanNode) -> Record:
-        """Its own, and those that only a span around it has."""
+        """Return the span's labels, taking any that it lacks from the spans around it."""
         labels = node.labels
         for ancestor in self._ancestors(node):
             labels = ancestor.labels | labels
         return labels
 
     def _mark_duplicates(self, inner: SpanNode) -> None:
+        """Where nested spans describe one call, keep the inner one, unless only the outer one has tokens."""
         is_same_call = True
         for outer in self._ancestors(inner):
             is_same_call &= outer.role is not Role.BOUNDARY
@@ -59,7 +60,7 @@ class SpanTree:
                 continue
             if inner.has_tokens or not outer.has_tokens:
                 self._duplicates.add(outer.id)
-            elif is_same_call and not inner.is_failed:  # A failed one is an attempt of its own.
+            elif is_same_call and not inner.is_failed:  # A failed inner span is a separate attempt.
                 self._duplicates.add(inner.id)
 
     def _ancestors(self, node: SpanNode) -> Iterator[SpanNode]:

@@ -16,24 +16,24 @@ class Vendor:
     """Shown as the file's format, such as "litellm"."""
 
     recognises: Callable[[Record], bool]
-    """Asked of every record that is not plainly llmtel's own, so it has to be quick."""
+    """Called for every record that has keys other than llmtel's own, so it has to be quick."""
 
     read: Callable[[Record, Any], Iterable[Item]]
-    """Turns a record into call records, with the fields of `shapes.Call`.
+    """Turns a record into call records, which are dicts with the fields of `records.schema.Call`.
 
-    Values are checked and converted afterwards, so numbers may be text, and None means absent. Where a
-    record holds many items, yield None for one that is no call, and an `Unreadable` for one to reject.
-    A record that yields nothing counts as a recognised non-call; one that raises is rejected.
-    The second argument is what `survey` returned, else None.
+    Values are converted afterwards, so numbers may be text, and None means absent. A record that yields
+    nothing is counted as ignored, and one that raises is rejected. The second argument is the result of
+    `prescan`, or None.
     """
 
     prescan: Callable[[Sequence[Record]], Any] | None = None
-    """For records that depend on each other. It sees every record of this format in the split about to be
-    read, after those in the few megabytes before it. A file of up to 24 MB is a single split."""
+    """For formats whose records depend on each other, as spans do. Before `read`, it is given all of this
+    vendor's records in the split (up to 24 MB) and in the 2 MB before it.
+    """
 
 
 def batch_items(record: Record, key: str) -> list[Any]:
-    """The items of a page or batch such as {"data": [...]}, else the record itself."""
+    """Return the items of a page or batch such as {"data": [...]}, or else the record as the only item."""
     items = record.get(key)
     return items if isinstance(items, list) and items and isinstance(items[0], dict) else [record]
 
