@@ -1,6 +1,7 @@
 """Imports point one way, as docs/architecture.md says. Those inside functions count too."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,16 @@ LAYERS = [
     "workspace",
     "durable errors figures processes progress project stats",
 ]
-DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
+# The same rule inside llmtel.ingest. A record travels up it, from `files` to `rows`.
+INGEST_LAYERS = [
+    "distributed inspection overlap __init__",
+    "step",
+    "load",
+    "rows",
+    "decoding vendors",
+    "files",
+    "records",
+]
 
 
 def imported_names(path):
@@ -37,19 +47,40 @@ def imported_names(path):
 
 @pytest.fixture(scope="module")
 def imports():
-    """Pairs of a package or top-level module of llmtel, and the parts of a dotted name that it imports."""
+    """Pairs of a module of llmtel and a name that it imports, each as the parts of its dotted name."""
     return {
-        (path.relative_to(SOURCE).parts[0].removesuffix(".py"), tuple(name.split(".")))
+        (path.relative_to(SOURCE.parent).with_suffix("").parts, tuple(name.split(".")))
         for path in SOURCE.rglob("*.py")
         for name in imported_names(path)
     }
 
 
-def test_each_package_imports_only_the_layers_below_it(imports):
-    assert {package for package, _ in imports} <= DEPTH.keys(), "Give the new package a layer."
-    inner = {(package, name[1]) for package, name in imports if name[0] == "llmtel" and name[1:]}
-    upward = {(user, used) for user, used in inner if user != used and DEPTH[used] <= DEPTH[user]}
+@pytest.mark.parametrize(
+    ("parent", "layers"),
+    [(("llmtel",), LAYERS), (("llmtel", "ingest"), INGEST_LAYERS)],
+    ids=["llmtel", "ingest"],
+)
+def test_each_package_imports_only_the_layers_below_it(imports, parent, layers):
+    def child(name):
+        return name[len(parent)] if name[: len(parent)] == parent and name != parent else None
+
+    depth = {name: depth for depth, layer in enumerate(layers) for name in layer.split()}
+    pairs = {(child(module), child(name)) for module, name in imports if child(module)}
+    assert {user for user, _ in pairs} <= depth.keys(), "Give the new package a layer."
+    upward = {(user, used) for user, used in pairs if used and user != used and depth[used] <= depth[user]}
     assert upward == set()
+
+
+def test_no_modules_import_each_other_in_a_cycle(imports):
+    def dotted(parts):
+        return ".".join(parts).removesuffix(".__init__")
+
+    modules = {dotted(module) for module, _ in imports}
+    graph = TopologicalSorter()
+    for module, name in imports:
+        # The name is either a module, or something that a module defines.
+        graph.add(dotted(module), dotted(name) if dotted(name) in modules else dotted(name[:-1]))
+    graph.prepare()  # Raises CycleError, which lists the cycle.
 
 
 @pytest.mark.parametrize(
@@ -63,4 +94,4 @@ def test_each_package_imports_only_the_layers_below_it(imports):
     ],
 )
 def test_a_framework_stays_in_one_package(imports, library, package):
-    assert {user for user, name in imports if name[0] == library} == {package}
+    assert {module[1] for module, name in imports if name[0] == library} == {package}
