@@ -2,8 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from llmtel.alerts.alert import Point, Series
-from llmtel.alerts.anomalies import find_anomalies
+from llmtel.alerts.metrics import Point, Series, find_anomalies
 from tests.alerts.traffic import quiet_traffic
 
 MONDAY = date(2026, 3, 2)

@@ -4,7 +4,7 @@ from datetime import date, datetime
 import pytest
 
 from llmtel.alerts.alert import Alert
-from llmtel.alerts.ledger import Ledger
+from llmtel.alerts.delivery import Ledger
 from llmtel.alerts.step import send_alerts
 from llmtel.settings import Settings
 from llmtel.workspace import Workspace

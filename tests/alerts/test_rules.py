@@ -4,10 +4,9 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from llmtel.alerts import changes
-from llmtel.alerts.alert import Point, Series
-from llmtel.alerts.ledger import Ledger
-from llmtel.alerts.step import on_metrics
+from llmtel.alerts import state_changes
+from llmtel.alerts.delivery import Ledger
+from llmtel.alerts.metrics import Point, Series, on_metrics
 from llmtel.errors import UsageError
 from llmtel.history import Run
 from llmtel.settings.file import parse_settings
@@ -17,7 +16,7 @@ NOW = datetime(2026, 3, 20, 3)
 
 
 def clock(days_later=0):
-    return changes.Clock(NOW + timedelta(days=days_later), "UTC")
+    return state_changes.Clock(NOW + timedelta(days=days_later), "UTC")
 
 
 def rules(threshold):
@@ -82,7 +81,7 @@ def test_wrong_settings_are_explained(text, words):
 
 def test_a_silent_source_is_one_alert_until_it_speaks_again():
     def night(ledger, days_later, loaded_at):
-        found = changes.stale_sources({"logs": loaded_at}, 36, ledger.alerts, clock(days_later))
+        found = state_changes.stale_sources({"logs": loaded_at}, 36, ledger.alerts, clock(days_later))
         return ledger.holding(found, clock(days_later).now)
 
     assert night(Ledger(), 1, NOW).alerts == ()
@@ -97,7 +96,7 @@ def test_a_silent_source_is_one_alert_until_it_speaks_again():
 def test_a_verdict_alerts_when_it_changes():
     def after(before, verdict, earlier=(), days_later=0):
         now = [Verdict("a:b", "new", verdict, "Because.")]
-        return list(changes.changed_verdicts(now, before, earlier, clock(days_later)))
+        return list(state_changes.changed_verdicts(now, before, earlier, clock(days_later)))
 
     assert after(None, "ship") == []
     assert after({}, "keep_running") == []
@@ -115,7 +114,7 @@ def test_a_failed_night_is_open_until_a_run_publishes_and_ctrl_c_is_none():
         Run(n, NOW, "1", status, step="marts", error="No." if n == 4 else None)
         for n, status in enumerate(statuses, 1)
     ]
-    killed, failed = changes.failed_nights(runs, changes.Clock(NOW, "America/Los_Angeles"))
+    killed, failed = state_changes.failed_nights(runs, state_changes.Clock(NOW, "America/Los_Angeles"))
     assert (killed.is_open, failed.is_open, failed.day) == (False, True, date(2026, 3, 19))
     assert "killed in step 'marts'" in killed.message
     assert failed.message == "The run of 2026-03-20 03:00 UTC published nothing. No."

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from llmtel.alerts.alert import Point, Series
+from llmtel.alerts.metrics import Point, Series
 
 FIRST_DAY = date(2026, 1, 5)
 WEEKDAYS = np.array([1.0, 1.05, 1.05, 1.0, 0.9, 0.4, 0.35])

@@ -9,7 +9,7 @@ import pytest
 
 from llmtel import history
 from llmtel.cli.app import main
-from llmtel.night.preflight import check_settings
+from llmtel.night.night import check_settings
 from llmtel.night.status import read_status
 from llmtel.settings import Settings, load_settings
 from llmtel.workspace import Workspace

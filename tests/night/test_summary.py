@@ -5,8 +5,8 @@ from datetime import date
 
 import pytest
 
+from llmtel.night.freshness import last_loads
 from llmtel.night.sections import Section, as_markdown
-from llmtel.night.sources import last_loads
 from llmtel.settings import Settings
 from llmtel.warehouse.draft import Draft
 from tests.building import query

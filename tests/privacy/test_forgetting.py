@@ -8,7 +8,7 @@ import pytest
 
 from llmtel import history
 from llmtel.errors import LlmtelError, UsageError
-from llmtel.privacy.run_records import DELETED
+from llmtel.privacy.cleanup import DELETED
 from llmtel.store.derived import append_derived
 from llmtel.store.loads import Store
 from llmtel.store.schema import text_hash

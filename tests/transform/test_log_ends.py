@@ -6,7 +6,7 @@ import pytest
 
 from llmtel.catalog import load_catalog
 from llmtel.catalog.values import Question, metric_values
-from llmtel.night.unknowns import unknowns
+from llmtel.night.summary import missing_data
 from llmtel.settings import load_settings
 from llmtel.warehouse import published
 from tests.building import build, new_workspace, query, write_jsonl
@@ -55,6 +55,6 @@ def test_an_experiment_has_not_ended_while_its_last_day_is_cut_short(workspace):
 
 def test_a_failed_call_with_usage_hides_no_answer_without(workspace):
     with published.connect(workspace) as connection:
-        usage, absent = unknowns(connection)
+        usage, absent = missing_data(connection)
     assert usage.startswith("Tokens and cost of 1 answered call (0.429%)")  # 1 of 233
     assert absent.startswith("Not in these logs")

@@ -1,20 +1,28 @@
-"""Sends alerts through Apprise. A destination's URL is a secret: no message here ever quotes one."""
+"""Sends alerts through Apprise, and records what was sent.
+
+A destination's URL is a secret, so no message here ever quotes one.
+"""
 
 import hashlib
 import logging
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 
-from llmtel.alerts.alert import Alert
+from llmtel import history
+from llmtel.alerts.alert import OPEN_DAYS, Alert
 from llmtel.errors import LlmtelError
 from llmtel.settings.alerts import Alerts
+from llmtel.workspace import Workspace
 
 _MAX_LINES = 15
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 # Names come from the team's logs. Chat services would act on a mention or a link in one.
 _DEFUSED = str.maketrans({"<": "‹", ">": "›", "@": "＠", "[": "［", "]": "］", "\n": " ", "\r": " "})
+
+_URGENCY = ("failed_night", "stale_source", "verdict", "threshold", "anomaly")
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,7 @@ class Destination:
 
     @property
     def key(self) -> str:
-        """What the ledger knows it by. It survives a reordering of the list."""
+        """Its id in the ledger, which stays the same if the list is reordered."""
         return hashlib.sha256(self.setting.encode()).hexdigest()[:8]
 
     @property
@@ -36,7 +44,7 @@ class Destination:
         import apprise
 
         url = self._url()
-        # Its log lines quote URLs.
+        # Apprise's log lines quote URLs.
         logging.getLogger("apprise").disabled = True
         service = apprise.Apprise()
         if not service.add(url):
@@ -44,16 +52,9 @@ class Destination:
                 f"{self.name} is not a URL that Apprise knows. "
                 "Write it like slack://…, workflows://…, mailtos://… or jsons://HOST/PATH."
             )
-        is_failure = any(alert.kind == "failed_night" for alert in alerts)
+        kind = "failure" if any(alert.kind == "failed_night" for alert in alerts) else "warning"
         try:
-            is_sent = bool(
-                service.notify(
-                    title=title,
-                    body=_body(alerts),
-                    body_format="text",
-                    notify_type="failure" if is_failure else "warning",
-                )
-            )
+            is_sent = bool(service.notify(_body(alerts), title, notify_type=kind, body_format="text"))
         except Exception:  # Its message could quote the URL.
             is_sent = False
         if not is_sent:
@@ -81,3 +82,50 @@ def _body(alerts: Sequence[Alert]) -> str:
     if len(alerts) > _MAX_LINES:
         lines.append(f"And {len(alerts) - _MAX_LINES} more: see `llmtel status`.")
     return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The alerts raised so far, and where each was sent. It survives failed runs and full refreshes."""
+
+    alerts: tuple[Alert, ...] = ()
+    sent: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The keys of the destinations that have taken each alert."""
+    verdicts: dict[str, dict[str, str | None]] | None = None
+    """By experiment and variant, as last published. None before the first build."""
+
+    @classmethod
+    def load(cls, workspace: Workspace) -> "Ledger":
+        return history.recall(workspace, "alerts", cls) or cls()
+
+    def save(self, workspace: Workspace) -> None:
+        history.remember(workspace, "alerts", self)
+
+    def holding(self, alerts: Iterable[Alert], now: datetime) -> "Ledger":
+        """With these alerts in place of the old ones. One that was known keeps the time it was raised."""
+        raised = {alert.alert_id: alert.raised_at for alert in self.alerts}
+        stamped = {a.alert_id: replace(a, raised_at=raised.get(a.alert_id) or now) for a in alerts}
+        ordered = sorted(
+            stamped.values(), key=lambda a: (_URGENCY.index(a.kind), -a.day.toordinal(), a.alert_id)
+        )
+        return replace(self, alerts=tuple(ordered))
+
+    @property
+    def open_alerts(self) -> list[Alert]:
+        """The most urgent first, without those that only repeat the day before."""
+        return [alert for alert in self.alerts if alert.is_open and not alert.is_repeat]
+
+    def due(self, destination: Destination, now: datetime) -> list[Alert]:
+        """The alerts not yet sent there. A killed run could send none, so its alert is due even if closed."""
+        recently = now - timedelta(days=OPEN_DAYS)
+        return [
+            alert
+            for alert in self.alerts
+            if (alert.is_open or (alert.kind == "failed_night" and (alert.raised_at or now) > recently))
+            and not alert.is_repeat
+            and destination.key not in self.sent.get(alert.alert_id, ())
+        ]
+
+    def after_sending(self, alerts: Iterable[Alert], destination: Destination) -> "Ledger":
+        sent = {a.alert_id: (*self.sent.get(a.alert_id, ()), destination.key) for a in alerts}
+        return replace(self, sent=self.sent | sent)

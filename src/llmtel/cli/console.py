@@ -22,6 +22,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
+def say(text: str, style: str | None = None) -> None:
+    """Print to stdout without breaking lines, so that paths and commands can be copied."""
+    out.print(printable(text), style=style, soft_wrap=True)
+
+
 def warn(message: str) -> None:
     err.print(f"Warning: {printable(message)}", style="yellow", soft_wrap=True)
 

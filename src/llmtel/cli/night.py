@@ -6,10 +6,9 @@ from pathlib import Path
 
 from llmtel.cli import prefect_server
 from llmtel.cli.console import progress_bar, warn
-from llmtel.cli.sections import print_sections
+from llmtel.cli.formats import print_sections
 from llmtel.night import summary
-from llmtel.night.night import open_night
-from llmtel.night.preflight import check_request
+from llmtel.night.night import check_request, open_night
 from llmtel.night.worker import warnings_off
 from llmtel.store.loads import Store
 from llmtel.workspace import Workspace

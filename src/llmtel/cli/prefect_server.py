@@ -36,7 +36,7 @@ _QUIET = {
     "PREFECT_LOGGING_HANDLERS_DEBUG_LEVEL": "CRITICAL",
 }
 # Nobody can look at a server that lasts one run, so it need not keep events and task states.
-_UNSEEN = {
+_TEMPORARY = {
     f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false"
     for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS")
 }
@@ -145,7 +145,7 @@ def _client_of(url: str, password: str | None = None) -> Iterator[None]:
         try:
             yield
         finally:
-            # Left to the exit, they would call a server that is gone.
+            # Prefect would otherwise flush these at exit, when the server is already gone.
             EventsWorker.drain_all(timeout=10, at_exit=False)
             APILogWorker.drain_all(timeout=10, at_exit=False)
 
@@ -165,7 +165,7 @@ def _unreachable(url: str, error: Exception) -> LlmtelError:
 
 
 def _address(url: str) -> str:
-    """Without a password that it may hold."""
+    """The URL without any credentials in it."""
     parts = urlsplit(url)
     return (
         parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
@@ -210,7 +210,7 @@ def _start(own: OwnServer) -> int:
     own.home.mkdir(parents=True, exist_ok=True)
     os.chdir(own.home)  # Prefect would take settings from a prefect.toml or .env in the current folder.
     os.environ.update(
-        _UNSEEN if own.is_temporary else {},
+        _TEMPORARY if own.is_temporary else {},
         PREFECT_SERVER_API_AUTH_STRING=own.password,
         PREFECT_SERVER_UI_ENABLED=str(not own.is_temporary),
         PREFECT_SERVER_UI_API_URL="/api",

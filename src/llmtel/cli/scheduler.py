@@ -18,9 +18,9 @@ from cronsim import CronSim
 
 from llmtel import history
 from llmtel.cli import prefect_server
-from llmtel.cli.console import out, printable, warn
+from llmtel.cli.console import say, warn
 from llmtel.errors import LlmtelError, UsageError
-from llmtel.night.preflight import check_settings
+from llmtel.night.night import check_settings
 from llmtel.night.status import outcome
 from llmtel.night.worker import SCHEDULER_PID, warnings_off
 from llmtel.settings import load_settings
@@ -55,8 +55,8 @@ def serve(workspace: Workspace) -> None:
             os.environ[SCHEDULER_PID] = str(os.getpid())
             runner = _runner(prefect.flow, workspace, cron, timezone)
             upcoming = next(CronSim(cron, datetime.now(ZoneInfo(timezone))))
-            _say(f"Serving {workspace.root} on '{cron}' ({timezone}). Next run: {upcoming:%Y-%m-%d %H:%M}.")
-            _say(
+            say(f"Serving {workspace.root} on '{cron}' ({timezone}). Next run: {upcoming:%Y-%m-%d %H:%M}.")
+            say(
                 f"Prefect: {prefect.address}"
                 + ("" if prefect.worker is None else f" (password in {password_file})")
             )
@@ -96,7 +96,7 @@ def _watching(workspace: Workspace, prefect: prefect_server.Connection) -> Itera
             for run in history.read_runs(workspace, finished_only=True):
                 if run.build_id not in told:
                     told.add(run.build_id)
-                    _say(f"Run {run.build_id} of {run.started_at:%Y-%m-%d %H:%M} UTC: {outcome(run)}")
+                    say(f"Run {run.build_id} of {run.started_at:%Y-%m-%d %H:%M} UTC: {outcome(run)}")
                     for warning in run.warnings:
                         warn(warning)
             if prefect.worker is not None and not prefect.worker.is_alive:
@@ -138,7 +138,3 @@ def _password(path: Path) -> str:
         path.touch(mode=0o600)
         path.write_text(f"{prefect_server.new_password()}\n")
     return path.read_text().strip()
-
-
-def _say(line: str) -> None:
-    out.print(printable(line), soft_wrap=True)

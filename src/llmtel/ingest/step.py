@@ -21,10 +21,9 @@ from llmtel.ingest.load.workers import (
 from llmtel.ingest.records.source_options import source_options
 from llmtel.progress import Progress, unwatched
 from llmtel.settings import Settings
-from llmtel.store.admission import Admission
+from llmtel.store.admission import Admission, settle
 from llmtel.store.loads import Load, Store, write_part
 from llmtel.store.schema import FILES
-from llmtel.store.screening import settle
 from llmtel.workspace import Workspace
 
 

@@ -9,15 +9,16 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 from llmtel import history
-from llmtel.alerts.ledger import Ledger
+from llmtel.alerts.delivery import Ledger
 from llmtel.alerts.step import send_alerts, with_failed_nights
+from llmtel.catalog import load_catalog
 from llmtel.engines import engine_of
 from llmtel.errors import UsageError, explain
 from llmtel.night import warm_up
-from llmtel.night.preflight import check_settings
 from llmtel.night.worker import Worker, follow_scheduler
 from llmtel.progress import Progress, unwatched
 from llmtel.settings import Settings, load_settings
+from llmtel.store.loads import Store
 from llmtel.warehouse.draft import Draft
 from llmtel.workspace import Workspace
 
@@ -61,7 +62,7 @@ class Night:
         return self._workers[name]
 
     def beside_engine(self, step: Callable[..., _T], *arguments: object, progress: Progress) -> _T:
-        """Run a step on the draft, where it can reach the engine. A session lives where dbt does."""
+        """Run a step in the process that has the engine: dbt's worker for a Spark session, else this one."""
         if self.engine.has_session:
             return self.worker("dbt").call(step, self.draft, *arguments, progress=progress)
         return step(self.draft, *arguments, progress=progress)
@@ -103,7 +104,7 @@ class Night:
         history.write_runs(self.workspace, [*self.earlier_runs, self.run])
 
     def fail(self, error: BaseException) -> None:
-        """Best effort throughout: on a full disk nothing can be written, and the alert must still go out."""
+        """Record the failure and send its alert. On a full disk the record fails, but the alert still goes."""
         self.stop_workers()
         self.draft.discard()
         with suppress(OSError):
@@ -140,7 +141,7 @@ def open_night(
     try:
         settings = load_settings(workspace)
     except UsageError:
-        settings = Settings()  # Enough to record the failure, which comes below.
+        settings = Settings()  # The defaults let the run be recorded. Loading fails again below.
     settings = settings.model_copy(update={"engine": engine or settings.engine})
     with ExitStack() as stack:
         stack.enter_context(workspace.lock())
@@ -171,3 +172,35 @@ def _explained(error: BaseException) -> BaseException:
     if explained is not error:
         explained.__cause__ = error
     return explained
+
+
+def check_settings(workspace: Workspace, settings: Settings) -> None:
+    """Check the settings against the catalogue: the metrics and dimensions that alerts name must exist."""
+    try:
+        catalog = load_catalog(settings)
+        rules = settings.alerts
+        for name in rules.anomalies if "anomalies" in rules.model_fields_set else ():
+            catalog.find(name)
+        for number, rule in enumerate(rules.thresholds, 1):
+            metric, where = catalog.find(rule.metric), f"'alerts.thresholds[{number}]'"
+            if rule.dimension not in metric.dimensions:
+                known = ", ".join(metric.dimensions)
+                raise UsageError(
+                    f"{where}: {rule.metric} has no dimension '{rule.dimension}'. It has {known}."
+                )
+            if metric.unit == "fraction" and max(rule.above or 0, rule.below or 0) > 1:
+                raise UsageError(f"{where}: {rule.metric} runs from 0 to 1. For 5%, write 0.05.")
+    except UsageError as error:
+        raise UsageError(f"{workspace.settings_file}: {error}") from None
+
+
+def check_request(workspace: Workspace, paths: Sequence[str], load_ids: Sequence[int]) -> None:
+    """Find mistakes in the settings and the arguments at once, before any slow library is started."""
+    from llmtel.ingest.files.discovery import discover
+
+    settings = load_settings(workspace)
+    check_settings(workspace, settings)
+    store = Store(workspace)
+    if unknown := set(load_ids) - ({load.load_id for load in store.loads()} if load_ids else set()):
+        raise UsageError(f"There is no load {min(unknown)}. Table `loads` of the warehouse lists them.")
+    discover(workspace, settings.model_copy(update={"sources": ()}), paths)

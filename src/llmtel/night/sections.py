@@ -1,8 +1,9 @@
 """A summary's parts, in a form that both the terminal and a Prefect artifact can show."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from llmtel.report.markdown import bullets, escape, table
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,10 @@ def as_markdown(sections: Sequence[Section]) -> str:
     blocks = []
     for section in sections:
         if section.title:
-            blocks.append(f"### {_escaped(section.title)}")
+            blocks.append(f"### {escape(section.title)}")
         if section.rows:
-            width = len(section.rows[0])
-            rule = ["---", *["---:" if section.is_numeric else "---"] * (width - 1)]
-            header, *rows = ([*map(_escaped, row)] for row in [section.header or [""] * width, *section.rows])
-            blocks.append("\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *rows]))
+            header = section.header or [""] * len(section.rows[0])
+            blocks.append(table(header, section.rows, range(1, len(header)) if section.is_numeric else ()))
         if section.lines:
-            blocks.append("\n".join(f"- {_escaped(line)}" for line in section.lines))
+            blocks.append(bullets(map(escape, section.lines)))
     return "\n\n".join(blocks)
-
-
-def _escaped(text: str) -> str:
-    """Names from logs stay text: no markup, link or table cell of their own."""
-    return re.sub(r"([\\`*_\[\]<>|&#!~@]|:(?=//))", r"\\\1", re.sub(r"[\x00-\x1f]", " ", text))

@@ -8,14 +8,13 @@ import duckdb
 
 from llmtel import history
 from llmtel.alerts.alert import Alert
-from llmtel.alerts.changes import why_not
-from llmtel.alerts.delivery import destinations
-from llmtel.alerts.ledger import Ledger
+from llmtel.alerts.delivery import Ledger, destinations
+from llmtel.alerts.state_changes import why_not
 from llmtel.errors import LlmtelError
 from llmtel.figures import counted, duration
 from llmtel.history import Run
 from llmtel.night.sections import Section
-from llmtel.quality.result import Check, read_checks
+from llmtel.quality.checks import Check, read_checks
 from llmtel.settings import Settings
 from llmtel.warehouse import published
 from llmtel.workspace import Workspace
@@ -77,7 +76,7 @@ def read_status(workspace: Workspace, settings: Settings, now: datetime) -> Stat
             f"Nothing has been published for {age}. Check that the nightly run is still scheduled."
         )
     problems += [alert.message for alert in status.open_alerts if alert.kind == "stale_source"]
-    # A run that is going on may be about to send them.
+    # Unsent alerts are not a problem while a run is going on, since it may be about to send them.
     for destination in destinations(settings.alerts) if len(finished) == len(runs) else ():
         if due := ledger.due(destination, now):
             problems.append(

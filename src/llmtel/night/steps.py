@@ -1,18 +1,18 @@
-"""The steps that the flow runs, in its order. Each says where the work happens, and keeps what it tells."""
+"""The steps that the flow runs, in order. Each chooses the process for its work, and collects its warnings."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from llmtel import history
 from llmtel.alerts import step as alerts
 from llmtel.errors import explain
 from llmtel.night import warm_up
-from llmtel.night.builds import write_builds
+from llmtel.night.freshness import last_loads
 from llmtel.night.night import Night
-from llmtel.night.sources import last_loads
 from llmtel.store.loads import Store
 
-# The steps' modules are imported as they are needed: the first tasks need not wait for the last ones'.
+# Each step imports its module when it runs, so that the first steps do not wait for the later ones' imports.
 
 
 def expire(night: Night) -> None:
@@ -39,7 +39,7 @@ def build_facts(night: Night) -> None:
     with night.step("facts", "Merging records into calls") as progress:
         from llmtel.transform.facts import build_facts
 
-        # Not sooner: until now every core was busy starting what is needed first.
+        # This starts only now, because until here every core was busy starting Prefect and dbt.
         night.worker("checks").warm_up(warm_up.great_expectations)
         is_full = night.run.is_full_refresh
         night.warn(
@@ -99,7 +99,7 @@ def check_quality(night: Night) -> None:
 
         try:
             night.warn(night.beside_engine(warn_of_overlaps, progress=progress))
-        except Exception as error:  # It only advises, on the team's data, so it must not block.
+        except Exception as error:  # The search only gives advice, so its failure must not stop the night.
             night.warn([f"The search for sources that overlap failed. {explain(error)}"])
         tables = night.beside_engine(gather, progress=progress)
         night.stop_engine()
@@ -121,13 +121,14 @@ def publish(night: Night) -> None:
     with night.step("publish", "Publishing"):
         from llmtel.warehouse.publish import publish
 
-        outcome = {
+        outcome: dict[str, Any] = {
             "status": "published",
             "published_at": history.utc_now(),
             "seconds": night.seconds,
             "step": None,
         }
-        write_builds(night.draft, [*night.earlier_runs, replace(night.run, **outcome)])  # type: ignore[arg-type]
+        with night.draft.connect() as connection:
+            history.write_builds(connection, [*night.earlier_runs, replace(night.run, **outcome)])
         night.engine.hide_files()
         publish(night.draft)
         night.record(**outcome)

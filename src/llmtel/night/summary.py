@@ -1,16 +1,15 @@
-"""What a published night has to say: on the terminal, and as Prefect artifacts."""
+"""The summary of a published night, for the terminal and as Prefect artifacts."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from duckdb import DuckDBPyConnection
 
-from llmtel.figures import UNKNOWN, counted, duration, figure
+from llmtel.figures import FRACTION, UNKNOWN, counted, duration, figure
 from llmtel.night.night import Night
 from llmtel.night.sections import Section, as_markdown
 from llmtel.night.status import alert_lines
-from llmtel.night.unknowns import unknowns
-from llmtel.quality.result import read_checks
+from llmtel.quality.checks import read_checks
 from llmtel.store.loads import Store
 from llmtel.warehouse import published
 from llmtel.warehouse.verdicts import read_verdicts
@@ -30,13 +29,20 @@ _HEADLINES = (
 )
 _VERDICTS = "Experiments"
 
+_SHOWN_MODELS = 3
+_INPUTS = {
+    "latency_ms_p50": ("latency", "`latency_ms`"),
+    "dau": ("users and retention", "`user_id`"),
+    "accept_rate": ("the funnel", "`accepted` events"),
+}
+
 
 def sections(night: Night) -> list[Section]:
     with published.connect(night.workspace) as connection:
         parts = [
             _files(night, connection),
             *_headlines(connection),
-            Section("Unknown, and left out rather than counted as 0", unknowns(connection)),
+            Section("Unknown, and left out rather than counted as 0", missing_data(connection)),
             _verdicts(connection),
             Section("Open alerts", alert_lines(night.ledger.open_alerts, _SHOWN_ALERTS)),
             _closing(night, connection),
@@ -134,3 +140,47 @@ def _closing(night: Night, connection: DuckDBPyConnection) -> Section:
         lines.append(f"Report:    {night.workspace.report_file}")
     warnings = f", with {counted(len(night.run.warnings), 'warning')}" if night.run.warnings else ""
     return Section(f"Published in {duration(night.seconds)}{warnings}", lines)
+
+
+def missing_data(connection: DuckDBPyConnection) -> list[str]:
+    """Sentences on what the logs do not show, and on what to log or set to fill each gap."""
+    models = connection.execute("""
+        select
+            nullif(segment, '(none)'),
+            coalesce(sum(value) filter (metric = 'answered_calls'), 0)::bigint,
+            coalesce(sum(numerator) filter (metric = 'usage_coverage'), 0)::bigint as with_usage,
+            with_usage - coalesce(sum(numerator) filter (metric = 'price_coverage'), 0)::bigint as unpriced
+        from metrics_daily
+        where dimension = 'model' and metric in ('answered_calls', 'usage_coverage', 'price_coverage')
+        group by segment order by unpriced desc, segment
+    """).fetchall()
+    if not models:
+        return ["There are no live calls, so nothing is known of usage, cost, 429s or latency."]
+    answered, with_usage = (sum(row[column] for row in models) for column in (1, 2))
+    lines = []
+
+    def share(calls: int) -> str:
+        return f"{counted(calls, 'answered call')} ({figure(calls / answered, FRACTION)})"
+
+    if with_usage < answered:
+        lines.append(
+            f"Tokens and cost of {share(answered - with_usage)}: no usage was logged. "
+            'For streams, send stream_options={"include_usage": true}.'
+        )
+    if unpriced := {model or "(no model)": calls for model, _, _, calls in models if calls > 0}:
+        more = f" and {len(unpriced) - _SHOWN_MODELS} more" if len(unpriced) > _SHOWN_MODELS else ""
+        lines.append(
+            f"Cost of {share(sum(unpriced.values()))}: no token price for "
+            f"{', '.join(list(unpriced)[:_SHOWN_MODELS])}{more}. "
+            "Unless it is billed by the hour, add [[prices]] to llmtel.toml."
+        )
+    available = {
+        name for (name,) in connection.execute("select metric from metrics where is_available").fetchall()
+    }
+    if missing := [
+        f"{what} (log {cure})" for metric, (what, cure) in _INPUTS.items() if metric not in available
+    ]:
+        lines.append(
+            f"Not in these logs: {', '.join(missing)}. `llmtel metrics` says what each metric needs."
+        )
+    return lines

@@ -1,4 +1,4 @@
-"""What the workers do before they are needed."""
+"""What the workers do while they wait for their step: import their slow libraries."""
 
 import sys
 
@@ -12,7 +12,7 @@ def dbt(draft: Draft) -> None:
 
 
 def great_expectations() -> None:
-    # It imports every engine that happens to be installed, and the gate needs only pandas.
+    # Great Expectations imports every engine that happens to be installed, and the gate needs only pandas.
     for engine in ("pyspark", "boto3", "botocore", "azure", "google.cloud"):
         sys.modules[engine] = None  # type: ignore[assignment]
     import llmtel.quality.suites  # noqa: F401

@@ -77,19 +77,19 @@ class Worker:
         return self._process.is_alive()
 
     def stop(self) -> None:
-        """Killed, not asked: it holds nothing that must be saved, and these libraries are slow to leave."""
+        """Kills the process, since it holds nothing to save and its libraries are slow to shut down."""
         self._process.kill()
         self._process.join()
         self._pipe.close()
 
     def _send(self, *request: object) -> None:
-        with suppress(ConnectionError):  # Waiting for the answer finds out that it is gone.
+        with suppress(ConnectionError):  # If the worker has died, `call` reports it when it reads the answer.
             self._pipe.send(request)
 
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """Big imports make many objects and no garbage. Not looking for any saves a fifth of their time."""
+    """Pause garbage collection. Large imports make no garbage, and run a fifth faster without it."""
     gc.disable()
     try:
         yield
@@ -100,7 +100,7 @@ def importing() -> Iterator[None]:
 
 @contextmanager
 def warnings_off() -> Iterator[None]:
-    """Python's warnings are for those who write the code. Processes started meanwhile give none either."""
+    """Hide Python's warnings, which users cannot act on, here and in processes started meanwhile."""
     if "PYTHONWARNINGS" in os.environ:
         yield
         return

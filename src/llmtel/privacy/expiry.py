@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 import duckdb
 
 from llmtel.history import utc_now
-from llmtel.privacy.leftovers import delete_last_good, delete_unfinished
+from llmtel.privacy.cleanup import delete_last_good, delete_unfinished
 from llmtel.settings import Settings
 from llmtel.store.erasure import Plan, erase, finish_erasure
 from llmtel.store.expired import What, expired_loads
 from llmtel.store.loads import Load, Store
-from llmtel.store.scanning import record_parts, scanning
+from llmtel.store.queries import connect_to_parts, record_parts
 from llmtel.warehouse.draft import Draft
 from llmtel.workspace import Workspace
 
@@ -43,7 +43,7 @@ def expire(
     draft, store, now = Draft(workspace, settings), Store(workspace), now or utc_now()
     delete_unfinished(draft)
     finish_erasure(store, settings.resources)
-    # Afterwards the warehouse would go on showing them until the next night anyway.
+    # Records expire only before a build, since a published warehouse would keep showing them anyway.
     warnings = [] if is_published else _expire_records(draft, store, now)
     if days := settings.privacy.keep_text_days:
         warnings += _expire_old_texts(draft, store, days, now)
@@ -53,11 +53,11 @@ def expire(
 
 
 def _expire_records(draft: Draft, store: Store, now: datetime) -> list[str]:
-    privacy, loads = draft.settings.privacy, _still_with(store, "records")
+    privacy, loads = draft.settings.privacy, _loads_holding(store, "records")
     if not privacy.keep_days or not _older(loads, privacy.keep_days, now):
         return []
     due = _older(loads, privacy.keep_days - privacy.delete_early_days, now)
-    warnings = _cut_experiments(draft.settings, store, due)
+    warnings = _experiment_warnings(draft.settings, store, due)
     holds_rows = any(store.parts(load.load_id, "files") for load in due)
     erase(store, Plan(records_of=_ids(due)), draft.settings.resources)
     if holds_rows:
@@ -66,8 +66,8 @@ def _expire_records(draft: Draft, store: Store, now: datetime) -> list[str]:
 
 
 def _expire_old_texts(draft: Draft, store: Store, days: int, now: datetime) -> list[str]:
-    """The limit is a promise to the people who wrote the texts, so it wins over measuring them."""
-    if not (due := _older(_still_with(store, "texts"), days, now)):
+    """Texts past the limit go even if they were never scored, since the limit is a promise to users."""
+    if not (due := _older(_loads_holding(store, "texts"), days, now)):
         return []
     measured = _measured(draft)
     early = [load for load in due if not measured.covers(load) and _holds_texts(draft, store, load)]
@@ -81,7 +81,7 @@ def _expire_old_texts(draft: Draft, store: Store, days: int, now: datetime) -> l
 
 
 def _expire_measured_texts(draft: Draft, store: Store) -> list[str]:
-    measured, loads = _measured(draft), _still_with(store, "texts")
+    measured, loads = _measured(draft), _loads_holding(store, "texts")
     if due := [load for load in loads if measured.covers(load)]:
         # The scorer may be waiting for the later copy of a record.
         erase(store, Plan(texts_of=_ids(due), spares_later_texts=True), draft.settings.resources)
@@ -106,7 +106,9 @@ def _measured(draft: Draft) -> _Measured:
 
 
 def _holds_texts(draft: Draft, store: Store, load: Load) -> bool:
-    with scanning(store, record_parts([store.folder(load.load_id)]), draft.settings.resources) as connection:
+    with connect_to_parts(
+        store, record_parts([store.folder(load.load_id)]), draft.settings.resources
+    ) as connection:
         found = connection.execute(
             "select 1 from calls where coalesce(prompt_text, response_text) is not null "
             "union all select 1 from events where text is not null limit 1"
@@ -114,12 +116,12 @@ def _holds_texts(draft: Draft, store: Store, load: Load) -> bool:
         return found.fetchone() is not None
 
 
-def _cut_experiments(settings: Settings, store: Store, due: Sequence[Load]) -> list[str]:
-    """A readout cannot tell that an experiment's first days are gone: it would just count fewer people."""
+def _experiment_warnings(settings: Settings, store: Store, due: Sequence[Load]) -> list[str]:
+    """Warn of each experiment that loses records, because its readout would silently count fewer people."""
     if not settings.experiments:
         return []
     parts = record_parts(store.folder(load.load_id) for load in due)
-    with scanning(store, parts, settings.resources) as connection:
+    with connect_to_parts(store, parts, settings.resources) as connection:
         last_times = connection.execute("""
             select experiment, max(happened_at) from (
                 select unnest(map_keys(experiments)) as experiment, started_at as happened_at from calls
@@ -137,7 +139,7 @@ def _cut_experiments(settings: Settings, store: Store, due: Sequence[Load]) -> l
     ]
 
 
-def _still_with(store: Store, what: What) -> list[Load]:
+def _loads_holding(store: Store, what: What) -> list[Load]:
     gone = {*expired_loads(store, what), *expired_loads(store, "records")}
     return [load for load in store.loads() if load.load_id not in gone]
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from llmtel.errors import UsageError
-from llmtel.privacy.leftovers import delete_last_good, delete_unfinished
-from llmtel.privacy.run_records import clear_run_records
+from llmtel.privacy.cleanup import clear_run_records, delete_last_good, delete_unfinished
 from llmtel.settings import Settings
 from llmtel.store.erasure import erase_people, finish_erasure
+from llmtel.store.forgotten import trace
 from llmtel.store.loads import Store
-from llmtel.store.scanning import load_folders, record_parts
-from llmtel.store.tracing import trace
+from llmtel.store.queries import load_folders, record_parts
 from llmtel.store.user_ids import hash_user_id, user_key
 from llmtel.warehouse.draft import Draft
 from llmtel.workspace import Workspace

@@ -4,7 +4,6 @@ Only llmtel's own invariants block. A check on the team's data warns: the store 
 otherwise one bad record would fail every night for ever.
 """
 
-from dataclasses import asdict
 from pathlib import Path
 
 import duckdb
@@ -15,27 +14,8 @@ from llmtel.errors import LlmtelError
 from llmtel.history import utc_now
 from llmtel.progress import Progress, unwatched
 from llmtel.project import PROJECT_DIR
-from llmtel.quality.result import Check
+from llmtel.quality.checks import Check, write_checks
 from llmtel.warehouse.draft import Draft
-from llmtel.warehouse.rows import write_rows
-
-_COLUMNS = {
-    "suite": (pa.string(), "The Great Expectations suite."),
-    "check_name": (pa.string(), "The check's name in its suite."),
-    "description": (pa.string(), "What is expected."),
-    "severity": (
-        pa.string(),
-        "block: an invariant of llmtel's, which stops publishing. warn: on the team's data.",
-    ),
-    "is_passed": (pa.bool_(), "Whether it held. NULL where there was nothing to check."),
-    "checked_rows": (
-        pa.int64(),
-        "How many rows were judged: tables, totals, metrics, files or sampled calls.",
-    ),
-    "failed_rows": (pa.int64(), "How many of them failed. Some checks allow a few."),
-    "observed": (pa.string(), "What was found, if it failed."),
-    "advice": (pa.string(), "What to do if it fails."),
-}
 
 
 def gather(draft: Draft, progress: Progress = unwatched) -> dict[Path, pa.Table]:
@@ -71,7 +51,7 @@ def check(draft: Draft, tables: dict[Path, pa.Table]) -> list[str]:
 
     checks = [check for suite, table in tables.items() for check in validate(suite, table.to_pandas())]
     with draft.connect() as connection:
-        _write(connection, checks)
+        write_checks(connection, checks)
     failed = [check for check in checks if check.is_passed is False]
     if broken := [check for check in failed if check.severity == "block"]:
         raise LlmtelError(
@@ -97,13 +77,3 @@ def _checked_load_id(connection: duckdb.DuckDBPyConnection) -> int:
 
 def _sentence(check: Check) -> str:
     return f"Check {check.suite}.{check.check_name} failed: {check.observed}."
-
-
-def _write(connection: duckdb.DuckDBPyConnection, checks: list[Check]) -> None:
-    write_rows(
-        connection,
-        "main.quality_checks",
-        "One row per check that Great Expectations ran on this build before it was published.",
-        _COLUMNS,
-        [asdict(check) for check in checks],
-    )

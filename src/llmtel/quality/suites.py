@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-# Read when it is imported, and stronger than any setting of a context.
+# Great Expectations reads this on import, and it overrides any setting of a context.
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
 import great_expectations as gx
@@ -17,7 +17,7 @@ from great_expectations.data_context.types.base import (
 )
 
 from llmtel.errors import LlmtelError
-from llmtel.quality.result import Check
+from llmtel.quality.checks import Check
 
 _EXAMPLES = 3
 

@@ -1,21 +1,60 @@
-"""The nightly step: report.html, from the published warehouse's small tables."""
+"""The nightly step: writes report.html from the published warehouse.
 
+The metrics come from `figures`. This module reads what the page's filters do not apply to: alerts, checks,
+readouts and evaluations.
+"""
+
+import json
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
 from llmtel.durable import replacing
 from llmtel.errors import LlmtelError
-from llmtel.report import findings, page
+from llmtel.report import page
 from llmtel.report.days import read_calendar
 from llmtel.report.figures import read_figures
 from llmtel.report.readout_page import effects
+from llmtel.report.tables import rows, rows_if_built
 from llmtel.warehouse import published
 from llmtel.workspace import Workspace
+
+Row = dict[str, Any]
+
+MOST_ALERTS = 50
+MOST_READOUTS = 12
+_MOST_SEGMENTS = 4
+_LEADING = ("accuracy", "ece", "claim_recall", "counterfactual_fairness", "denoised_ms_per_output_token")
 
 MOST_BYTES = 9_500_000
 _DAY_LIMITS = (371, 273, 182, 91, 35)
 _SCRIPTS = ("figures", "drivers", "charts", "effects", "tiles", "panels", "report")
+
+
+@dataclass(frozen=True)
+class Health:
+    alerts: list[Row]
+    alert_count: int
+    failed_checks: list[Row]
+    passed_checks: int
+    build: Row | None
+    bad_builds: list[Row]
+    records: Row
+    rejects: list[Row]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Evaluation metrics in rows, and the segments of one dimension in columns."""
+
+    dimension: str
+    segments: list[str]
+    cells: dict[str, dict[str, Row]]
+    left_out: int
+    leading: list[str]
+    """One metric of each family."""
 
 
 def write_report(workspace: Workspace) -> Path:
@@ -39,11 +78,9 @@ def write_report(workspace: Workspace) -> Path:
 def _render(connection: duckdb.DuckDBPyConnection, workspace: Workspace, most_days: int) -> str:
     calendar = read_calendar(connection, most_days)
     figures = calendar and read_figures(connection, calendar)
-    readouts = findings.read_readouts(connection)
-    drawn = [
-        [row for row in effects(readout) if row["is_valid"]] for readout in readouts[: findings.MOST_READOUTS]
-    ]
-    calibration = findings.read_calibration(connection)
+    readouts = _read_readouts(connection)
+    drawn = [[row for row in effects(readout) if row["is_valid"]] for readout in readouts[:MOST_READOUTS]]
+    calibration = _read_calibration(connection)
     return page.render(
         "report.html",
         scripts=page.chart_scripts(_SCRIPTS, workspace.private_dir / "cache"),
@@ -51,11 +88,109 @@ def _render(connection: duckdb.DuckDBPyConnection, workspace: Workspace, most_da
         is_synthetic=workspace.demo_marker.exists(),
         calendar=calendar,
         figures=figures,
-        health=findings.read_health(connection),
+        health=_read_health(connection),
         readouts=readouts,
         effects=drawn,
-        toxicity=findings.read_toxicity(connection),
-        evaluations=findings.read_evaluations(connection),
+        toxicity=_read_toxicity(connection),
+        evaluations=_read_evaluations(connection),
         has_calibration=bool(calibration),
         data=page.pack((figures.data if figures else {}) | {"effects": drawn, "calibration": calibration}),
     )
+
+
+def _read_health(connection: duckdb.DuckDBPyConnection) -> Health:
+    alerts = rows_if_built(
+        connection,
+        f"""
+        select kind, day, message, count(*) over () as open_count from alerts where is_open and not is_repeat
+        order by kind = 'verdict', kind = 'anomaly', day desc, coalesce(dimension, 'all') <> 'all', message
+        limit {MOST_ALERTS}
+        """,
+    )
+    checks = rows_if_built(connection, "from quality_checks order by suite, check_name")
+    builds = rows_if_built(connection, "from builds order by started_at desc limit 14")
+    [records] = rows(
+        connection,
+        "select count(distinct source_file) as files, "
+        "coalesce(sum(columns('^(records|calls|events|duplicates|ignored|rejected|borrowed_times)$')), 0) "
+        "from loads",
+    )
+    return Health(
+        alerts=alerts,
+        alert_count=alerts[0]["open_count"] if alerts else 0,
+        failed_checks=[check for check in checks if check["is_passed"] is False],
+        passed_checks=sum(check["is_passed"] is True for check in checks),
+        build=next((build for build in builds if build["is_current"]), None),
+        bad_builds=[build for build in builds if build["status"] != "published"],
+        records=records,
+        rejects=rows(
+            connection,
+            """
+            select reason, count(*) as records,
+                arg_max(
+                    concat(parse_filename(source_file), ':', source_line), (load_id, source_file, source_line)
+                ) as latest
+            from rejected_records group by reason order by records desc, reason limit 6
+            """,
+        ),
+    )
+
+
+def _read_readouts(connection: duckdb.DuckDBPyConnection) -> list[Row]:
+    """Running experiments first, and of those the ones that ask for a decision."""
+    stored = rows_if_built(connection, "select readout from internal.experiment_readouts")
+    readouts = [json.loads(row["readout"]) for row in stored]
+    urgency = ("do_not_ship", "ship", "ready_for_ab", "invalid", "inconclusive", "keep_running", None)
+
+    def order(readout: Row) -> tuple[bool, int, str]:
+        ranks = [urgency.index(verdict["verdict"]) for verdict in readout["verdicts"]]
+        return readout["has_ended"], min(ranks, default=len(urgency)), readout["experiment"]
+
+    return sorted(readouts, key=order)
+
+
+def _read_toxicity(connection: duckdb.DuckDBPyConnection) -> Row | None:
+    """How the last scored day was scored."""
+    query = "from toxicity_daily where dimension = 'all' and scored_responses > 0 order by day desc limit 1"
+    return next(iter(rows_if_built(connection, query)), None)
+
+
+def _read_evaluations(connection: duckdb.DuckDBPyConnection) -> list[Comparison]:
+    """The main metrics overall and by model, and accuracy and rubrics by each tag."""
+    found = rows_if_built(
+        connection,
+        """
+        from evaluations
+        where not contains(metric, '.') and (
+            dimension in ('all', 'model')
+            or (starts_with(dimension, 'tags.') and family in ('accuracy', 'rubric'))
+        )
+        qualify bool_or(value is not null) over (partition by metric)
+        order by family <> 'accuracy', family, metric, dimension <> 'all', n desc, segment
+        """,
+    )
+    tags = sorted({row["dimension"] for row in found} - {"all", "model"})
+    groups = {"model": ("all", "model")} | {tag: (tag,) for tag in tags[:4]}
+    compared = (
+        _compare(name, [row for row in found if row["dimension"] in kinds]) for name, kinds in groups.items()
+    )
+    return [comparison for comparison in compared if comparison.cells]
+
+
+def _compare(dimension: str, found: list[Row]) -> Comparison:
+    cells: dict[str, dict[str, Row]] = {}
+    for row in found:
+        cells.setdefault(row["metric"], {})["" if row["dimension"] == "all" else row["segment"]] = row
+    segments = list(dict.fromkeys(segment for row in cells.values() for segment in row))
+    segments.sort(key=lambda segment: segment != "")
+    leading: dict[str, str] = {}
+    for row in found:
+        if row["family"] not in leading or row["metric"] in _LEADING:
+            leading[row["family"]] = row["metric"]
+    left_out = len(segments[_MOST_SEGMENTS:])
+    return Comparison(dimension, segments[:_MOST_SEGMENTS], cells, left_out, list(leading.values()))
+
+
+def _read_calibration(connection: duckdb.DuckDBPyConnection) -> list[Row]:
+    query = "from calibration_bins where dimension = 'all' order by bin"
+    return rows_if_built(connection, query)

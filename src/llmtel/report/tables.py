@@ -5,25 +5,18 @@ from typing import Any
 import duckdb
 
 
-def has_table(connection: duckdb.DuckDBPyConnection, name: str) -> bool:
-    """A warehouse that an earlier version built may lack a table; the report then does without it."""
-    try:
-        connection.execute(f"select 1 from {name} limit 0")
-    except duckdb.CatalogException:
-        return False
-    return True
-
-
 def rows(connection: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> list[dict[str, Any]]:
     result = connection.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
-def rows_if(
-    connection: duckdb.DuckDBPyConnection, table: str, query: str, *parameters: object
-) -> list[dict[str, Any]]:
-    return rows(connection, query, *parameters) if has_table(connection, table) else []
+def rows_if_built(connection: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:
+    """No rows where the table is missing, as it may be from a warehouse that an earlier version built."""
+    try:
+        return rows(connection, query)
+    except duckdb.CatalogException:
+        return []
 
 
 def columns(connection: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> dict[str, list[Any]]:

@@ -1,37 +1,99 @@
-"""What happens to every batch of calls or events on its way into the store."""
+"""What happens to records on their way into the store.
 
+User ids are hashed, and what has been forgotten or has expired is kept out, whichever file brings it again.
+"""
+
+import shutil
+import uuid
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import lru_cache, partial
+from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
+from llmtel.durable import replacing
+from llmtel.settings.runtime import Resources
+from llmtel.store import expired
+from llmtel.store.erasure import Removed, drop_people, drop_records, erase_people, finish_erasure
+from llmtel.store.forgotten import CLUES, Forgotten, forgotten_file, trace
 from llmtel.store.loads import Store
+from llmtel.store.queries import load_folders, record_parts
 from llmtel.store.user_ids import adopt_key, hash_user_ids, user_key
 
-if TYPE_CHECKING:
-    from llmtel.store.screening import Screen
+_CLUES_FOLDER = "clues"
 
 
 @dataclass(frozen=True)
 class Admission:
-    """It is pickled to the workers, so it holds all that it needs."""
+    """Applied to each batch before it is written. It is pickled to the workers, so it holds all it needs."""
 
-    user_key: bytes | None = field(default=None, repr=False)
-    screen: "Screen | None" = None
+    user_key: bytes | None = field(repr=False)
+    forgotten_file: Path | None
+    """None if nobody has been forgotten."""
+    incoming: Path
+    reading: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """A cache key that is new for each load, so that a worker reads the file once per load."""
 
     @classmethod
     def prepare(cls, store: Store, *, hashes_user_ids: bool) -> "Admission":
         """Called once before each load, under the workspace's lock."""
-        # Imported late, so that workers load what it needs only once someone has been forgotten.
-        from llmtel.store.screening import Screen
-
-        key = user_key(store, hashes_user_ids)
+        key, forgotten = user_key(store, hashes_user_ids), forgotten_file(store)
         if key:
             adopt_key(store, key)
-        return cls(key, Screen.prepare(store, key))
+        return cls(key, forgotten if forgotten.exists() else None, store.root / "incoming")
 
     def apply(self, name: str, rows: pa.Table) -> pa.Table:
         """`name` is "calls" or "events". Rows that this leaves out are counted as ignored records."""
-        if self.screen:
-            rows = self.screen.admit(name, rows)
+        if self.forgotten_file:
+            rows = self._without(_read_once(self.forgotten_file, self.reading), name, rows)
         return hash_user_ids(rows, self.user_key) if self.user_key else rows
+
+    def _without(self, forgotten: Forgotten, name: str, rows: pa.Table) -> pa.Table:
+        """The ids of the dropped rows are saved for `settle`, since they may lead to further records."""
+        ties = forgotten.ties_of(rows, self.user_key)
+        if not ties.any():
+            return rows
+        theirs = rows.append_column("tie", pa.array(ties)).filter(ties > 0)
+        columns = [
+            theirs[column.name] if column.name in theirs.column_names else pa.nulls(len(theirs), column.type)
+            for column in CLUES
+        ]
+        path = self.incoming / _CLUES_FOLDER / f"{name}-{uuid.uuid4().hex}.parquet"
+        with replacing(path) as scratch:  # On a cluster, the load outlives a worker that is killed here.
+            pq.write_table(pa.table(columns, schema=CLUES), scratch)
+        return rows.filter(ties == 0)
+
+
+@lru_cache(maxsize=1)
+def _read_once(path: Path, reading: str) -> Forgotten:
+    return Forgotten.read(path)
+
+
+def settle(store: Store, incoming: Path, resources: Resources) -> Removed:
+    """Once a load's parts are written, takes out what has expired or is linked to a forgotten person."""
+    finish_erasure(store, resources)
+    removed = _follow_clues(store, incoming, resources)
+
+    parts = record_parts([incoming])
+    if len(marks := expired.expired_among(store, "records", expired.expired_loads(store, "records"), parts)):
+        removed += drop_records(store, parts, partial(expired.is_marked, marks=marks), alters_results=False)
+
+    parts = record_parts([incoming])
+    if len(marks := expired.expired_among(store, "texts", expired.expired_loads(store, "texts"), parts)):
+        store.rewrite(parts, partial(expired.without_texts, marks=marks), alters_results=False)
+    return removed
+
+
+def _follow_clues(store: Store, incoming: Path, resources: Resources) -> Removed:
+    """Erases the records that share an id with a dropped row but name no user, in this load or earlier ones."""
+    folder = incoming / _CLUES_FOLDER
+    if not folder.exists():
+        return Removed()
+    clues = pa.concat_tables(pq.ParquetFile(path).read() for path in folder.glob("*.parquet"))
+    shutil.rmtree(folder)
+    found = trace(store, record_parts([*load_folders(store), incoming]), resources, clues=clues)
+    erase_people(store, found, resources)
+    return drop_people(
+        store, [part for part in found.parts if incoming in part.parents], alters_results=False
+    )

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from llmtel.durable import replacing
-from llmtel.store.dataset import Dataset
+from llmtel.store.schema import Dataset
 from llmtel.workspace import Workspace
 
 # Each table has `text_hash`; one about two texts also has `other_hash`.

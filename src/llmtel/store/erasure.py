@@ -16,15 +16,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from llmtel.durable import fsync, replacing
+from llmtel.durable import fsync
 from llmtel.settings.runtime import Resources
 from llmtel.store import expired
 from llmtel.store.derived import DERIVED, derived_dataset
-from llmtel.store.forgotten import Forgotten, forgotten_file
-from llmtel.store.loads import Store, read_json
-from llmtel.store.scanning import RECORD_TABLES, load_folders, parquet, record_parts, scanning
+from llmtel.store.forgotten import Forgotten, Trace, forgotten_file
+from llmtel.store.loads import Store, read_json, write_json
+from llmtel.store.queries import RECORD_TABLES, connect_to_parts, load_folders, parquet, record_parts
 from llmtel.store.schema import FILES, LOADED
-from llmtel.store.tracing import Trace
 from llmtel.workspace import Workspace
 
 Removed = Counter[tuple[str, str]]
@@ -49,24 +48,24 @@ class Plan(msgspec.Struct, frozen=True):
     records_of: tuple[int, ...] = ()
     """The loads whose records have expired."""
     texts_of: tuple[int, ...] = ()
-    """The loads whose texts have."""
+    """The loads whose texts have expired."""
     spares_later_texts: bool = False
     """Whether a later copy of a record keeps its text until its own load's turn."""
 
 
 def erase(store: Store, plan: Plan, resources: Resources) -> None:
     finish_erasure(store, resources)
-    _save(store, plan)
+    write_json(_plan_file(store), plan)
     finish_erasure(store, resources)
 
 
 def erase_people(store: Store, found: Trace, resources: Resources) -> Removed:
-    """From now on every load leaves them out. Parts of a load that is not yet committed are the caller's."""
+    """Also keeps them out of later loads. The caller must clean the parts of a load not yet committed."""
     finish_erasure(store, resources)
     loads = store.root / "loads"
     parts = [str(part.relative_to(store.root)) for part in found.parts if part.is_relative_to(loads)]
     forgotten = Forgotten.read(forgotten_file(store)).including(found.ids)
-    _save(store, Plan(people_in=tuple(parts)))
+    write_json(_plan_file(store), Plan(people_in=tuple(parts)))
     forgotten.write(forgotten_file(store))
     return finish_erasure(store, resources)
 
@@ -79,7 +78,7 @@ def finish_erasure(store: Store, resources: Resources) -> Removed:
     if plan.people_in:
         parts = [store.root / name for name in plan.people_in]
         removed = drop_people(store, [part for part in parts if part.exists()])
-        _count_again(store, {part.parents[1] for part in parts})
+        _recount_files(store, {part.parents[1] for part in parts})
     if plan.records_of:
         _expire_records(store, plan.records_of)
     if plan.texts_of:
@@ -130,7 +129,7 @@ def _expire_records(store: Store, load_ids: Sequence[int]) -> None:
         parts = record_parts([folder])
         if len(marks := expired.expired_among(store, "records", load_ids, parts)):
             drop_records(store, parts, partial(expired.is_marked, marks=marks))
-    _count_again(store, later)
+    _recount_files(store, later)
 
 
 def _expire_texts(store: Store, load_ids: Sequence[int], spares_later_texts: bool) -> None:
@@ -145,7 +144,7 @@ def _expire_texts(store: Store, load_ids: Sequence[int], spares_later_texts: boo
             store.rewrite(parts, partial(expired.without_texts, marks=marks), alters_results=False)
 
 
-def _count_again(store: Store, folders: Iterable[Path]) -> None:
+def _recount_files(store: Store, folders: Iterable[Path]) -> None:
     """Deleted records count as ignored, so that each file's counts still add up to the records read."""
     for folder in folders:
         counts: Counter[tuple[str, str]] = Counter()
@@ -176,7 +175,7 @@ def _drop_orphans(store: Store, resources: Resources) -> None:
     derived = {name: files for name in DERIVED if (files := derived_dataset(workspace, name).files)}
     if not derived:
         return
-    with scanning(store, record_parts(load_folders(store)), resources) as connection:
+    with connect_to_parts(store, record_parts(load_folders(store)), resources) as connection:
         selects = []
         for name, files in derived.items():
             parquet(connection, files).create_view(name)
@@ -196,11 +195,6 @@ def _drop_orphans(store: Store, resources: Resources) -> None:
 
 def _hashes(schema: pa.Schema) -> list[str]:
     return [name for name in ("text_hash", "other_hash") if name in schema.names]
-
-
-def _save(store: Store, plan: Plan) -> None:
-    with replacing(_plan_file(store)) as scratch:
-        scratch.write_bytes(msgspec.json.encode(plan))
 
 
 def _plan_file(store: Store) -> Path:

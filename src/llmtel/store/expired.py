@@ -1,4 +1,6 @@
-"""What has expired, as 64 bits of each record's content hash, so that an old file cannot bring it back.
+"""Remembers which records have expired, so that reading an old file again cannot bring them back.
+
+Each is kept as a "mark": 64 bits of its content hash.
 
 store/expired/texts/00000001.parquet      the records of load 1 that lost a text
 store/expired/records/00000001.parquet    the records of load 1, which are gone
@@ -17,7 +19,7 @@ from numpy.typing import NDArray
 
 from llmtel.durable import replacing
 from llmtel.store.loads import Store
-from llmtel.store.scanning import record_parts
+from llmtel.store.queries import record_parts
 from llmtel.store.schema import TEXT_COLUMNS
 
 What = Literal["texts", "records"]

@@ -22,8 +22,7 @@ import pyarrow.parquet as pq
 
 from llmtel.durable import fsync, replacing
 from llmtel.errors import LlmtelError, UsageError
-from llmtel.store.dataset import Dataset
-from llmtel.store.schema import LOADED, TEXT_COLUMNS
+from llmtel.store.schema import LOADED, TEXT_COLUMNS, Dataset
 from llmtel.workspace import Workspace
 
 FORMAT_VERSION = 1
@@ -172,8 +171,7 @@ class Store:
         return read_json(path, _State) if path.exists() else _State()
 
     def _write_state(self, state: _State) -> None:
-        with replacing(self.root / "state.json") as scratch:
-            scratch.write_bytes(msgspec.json.encode(state))
+        write_json(self.root / "state.json", state)
 
     def _set_skipped(self, load_id: int, skipped: set[int]) -> None:
         if load_id not in self._load_ids():
@@ -206,6 +204,11 @@ def read_json(path: Path, kind: type[_T]) -> _T:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (msgspec.DecodeError, FileNotFoundError):
         raise LlmtelError(f"{path} is damaged or missing. Restore the store from a backup.") from None
+
+
+def write_json(path: Path, record: object) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(msgspec.json.encode(record))
 
 
 def _not_replaced(loads: list[Load]) -> str:

@@ -3,6 +3,9 @@
 NULL always means that the record does not say. Times are UTC, with no zone attached.
 """
 
+from dataclasses import dataclass
+from pathlib import Path
+
 import pyarrow as pa
 import xxhash
 
@@ -139,3 +142,13 @@ TEXT_COLUMNS = {"calls": ("prompt_text", "response_text", "other_texts"), "event
 def text_hash(text: str) -> int:
     """What stands for a text outside the store: 64 bits, signed so that every engine can hold it."""
     return xxhash.xxh3_64_intdigest(text.encode()) - (1 << 63)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """One table of the store, described so that any engine can read it."""
+
+    schema: pa.Schema
+    files: tuple[Path, ...]
+    where: str = "true"
+    """Portable SQL that leaves out the rows which a later reading of their file has replaced."""

@@ -8,12 +8,13 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from llmtel.durable import replacing
 from llmtel.errors import UsageError
-from llmtel.store.loads import Store, read_json
+from llmtel.store.loads import Store, read_json, write_json
+from llmtel.store.queries import load_folders, record_parts
 
 KEY_VARIABLE = "LLMTEL_USER_KEY"
 _MIN_KEY_CHARS = 16
+_STAMP_FILE = "user_key.json"
 _HASHED = re.compile(r"hashed-[0-9a-f]{32}")
 
 
@@ -66,12 +67,9 @@ def adopt_key(store: Store, key: bytes) -> None:
     if stamp and stamp.is_complete:
         return
     store.create()
-    _write_stamp(store, _Stamp(_check(key), is_complete=False))
-    parts = [
-        p for load in store.loads() for name in ("calls", "events") for p in store.parts(load.load_id, name)
-    ]
-    store.rewrite(parts, lambda rows: hash_user_ids(rows, key))
-    _write_stamp(store, _Stamp(_check(key), is_complete=True))
+    write_json(store.root / _STAMP_FILE, _Stamp(_check(key), is_complete=False))
+    store.rewrite(record_parts(load_folders(store)), lambda rows: hash_user_ids(rows, key))
+    write_json(store.root / _STAMP_FILE, _Stamp(_check(key), is_complete=True))
 
 
 def _check(key: bytes) -> str:
@@ -79,10 +77,5 @@ def _check(key: bytes) -> str:
 
 
 def _stamp(store: Store) -> _Stamp | None:
-    path = store.root / "user_key.json"
+    path = store.root / _STAMP_FILE
     return read_json(path, _Stamp) if path.exists() else None
-
-
-def _write_stamp(store: Store, stamp: _Stamp) -> None:
-    with replacing(store.root / "user_key.json") as scratch:
-        scratch.write_bytes(msgspec.json.encode(stamp))

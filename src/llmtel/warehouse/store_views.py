@@ -4,9 +4,9 @@ import glob
 
 import duckdb
 
-from llmtel.store.dataset import Dataset
 from llmtel.store.derived import DERIVED, derived_dataset
 from llmtel.store.loads import Store
+from llmtel.store.schema import Dataset
 from llmtel.warehouse.published import quote
 from llmtel.workspace import Workspace
 

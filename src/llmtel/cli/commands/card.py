@@ -34,7 +34,7 @@ def command(
     ] = None,
 ) -> None:
     """Write a model card: what was measured for a feature and period, and what was not."""
-    from llmtel.evaluation import card_text
+    from llmtel.cli import card as card_text
     from llmtel.evaluation.card import build_card
     from llmtel.evaluation.segments import Scope
     from llmtel.report.page import render_document

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from llmtel.cli.console import err, out, printable, progress_bar
+from llmtel.cli.console import err, out, printable, progress_bar, say
 from llmtel.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -42,10 +42,10 @@ def command(
     done = f"Wrote {counts} to {folder}." if is_new else f"{folder} already holds {counts}; running again."
     err.print(done, soft_wrap=True)
     run_night(place)
-    _show_the_way_on(demo.story, place)
+    _print_next_steps(demo.story, place)
 
 
-def _show_the_way_on(story: "Story", place: Workspace) -> None:
+def _print_next_steps(story: "Story", place: Workspace) -> None:
     from llmtel.demo.story import AB_TEST, THROTTLED_REGION
 
     at = f"-w {_as_typed(place.root)}"
@@ -64,8 +64,8 @@ def _show_the_way_on(story: "Story", place: Workspace) -> None:
     }
     out.print("\nAll of this data is synthetic. Things to try:", style="bold")
     for question, answer in steps.items():
-        out.print(f"\n  {question}", soft_wrap=True)
-        out.print(f"    {answer}", style="cyan", soft_wrap=True)
+        say(f"\n  {question}")
+        say(f"    {answer}", "cyan")
 
 
 def _as_typed(path: Path) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from llmtel.cli.console import out, progress_bar, warn
+from llmtel.cli.console import progress_bar, say, warn
 from llmtel.cli.options import WorkspaceOption
 from llmtel.errors import LlmtelError, UsageError
 from llmtel.figures import counted
@@ -38,7 +38,7 @@ def command(
     require_store(here)
     with here.lock(), progress_bar("Deleting their records"):
         done = forget(here, settings, users)
-    _tell(done, len(users))
+    _print_outcome(done, len(users))
     try:
         run_night(here)
     except LlmtelError as error:
@@ -46,10 +46,9 @@ def command(
             f"They are gone from the store, but stay in {here.warehouse_file.name} until `llmtel run` "
             f"succeeds. {error}"
         ) from error
-    out.print(
+    say(
         "\nThe warehouse is a new file, built without them. Your source logs are untouched, and so are "
         "backups and copies of the warehouse or the report.",
-        soft_wrap=True,
     )
 
 
@@ -78,12 +77,11 @@ def _read(file: Path) -> str:
         raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8, with one user id a line.") from None
 
 
-def _tell(done: "Forgetting", asked: int) -> None:
-    out.print(
+def _print_outcome(done: "Forgetting", asked: int) -> None:
+    say(
         f"Deleted {counted(done.call_records, 'call record')} and "
         f"{counted(done.event_records, 'event record')} of {counted(asked - len(done.unknown_users), 'user')}. "
         f"Later loads will leave out {'this user' if asked == 1 else f'all {asked:,} users'}.\n",
-        soft_wrap=True,
     )
     if unknown := done.unknown_users:
         names = ", ".join(f"'{user}'" for user in unknown[:_LISTED_USERS])

@@ -1,6 +1,6 @@
 """`llmtel init`."""
 
-from llmtel.cli.console import out, printable
+from llmtel.cli.console import say
 from llmtel.cli.options import WorkspaceOption
 from llmtel.errors import LlmtelError
 from llmtel.workspace import Workspace
@@ -49,6 +49,4 @@ def command(workspace: WorkspaceOption = None) -> None:
             file.write(TEMPLATE)
     except FileExistsError:
         raise LlmtelError(f"{path} exists, and was left as it is. Edit it, or move it away first.") from None
-    out.print(
-        printable(f"Wrote {path}. Name your logs under [[sources]], then use `llmtel run`."), soft_wrap=True
-    )
+    say(f"Wrote {path}. Name your logs under [[sources]], then use `llmtel run`.")

@@ -35,7 +35,7 @@ def command(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show an experiment's verdict, with its reasons."""
-    from llmtel.cli.readout import formats, outline
+    from llmtel.cli import readout
     from llmtel.errors import UsageError
     from llmtel.experiments.loading import load_readout, load_readouts
     from llmtel.warehouse import published
@@ -50,15 +50,15 @@ def command(
         readouts = load_readouts(connection, day) if name is None else [load_readout(connection, name, day)]
 
     if format is ReadoutFormat.JSON:
-        print(formats.listing_json(readouts) if name is None else formats.readout_json(readouts[0]))
+        print(readout.listing_json(readouts) if name is None else readout.readout_json(readouts[0]))
     elif format is ReadoutFormat.HTML:
         from llmtel.report.readout_page import render_readout
 
         cache_dir, is_synthetic = place.private_dir / "cache", place.demo_marker.exists()
         typer.echo(render_readout(readouts[0], cache_dir=cache_dir, is_synthetic=is_synthetic).encode())
     else:
-        blocks = outline.listing(readouts) if name is None else outline.outline(readouts[0], show_all)
+        blocks = readout.listing(readouts) if name is None else readout.outline(readouts[0], show_all)
         if format is ReadoutFormat.MARKDOWN:
-            print(formats.markdown(blocks))
+            print(readout.markdown(blocks))
         else:
-            formats.print_blocks(blocks)
+            readout.print_blocks(blocks)

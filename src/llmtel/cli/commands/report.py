@@ -1,6 +1,6 @@
 """`llmtel report`."""
 
-from llmtel.cli.console import out, printable
+from llmtel.cli.console import say
 from llmtel.cli.options import WorkspaceOption
 from llmtel.workspace import Workspace
 
@@ -9,4 +9,4 @@ def command(workspace: WorkspaceOption = None) -> None:
     """Write report.html again from the published warehouse, and print its path."""
     from llmtel.report.step import write_report
 
-    out.print(printable(str(write_report(Workspace.locate(workspace)))), soft_wrap=True)
+    say(str(write_report(Workspace.locate(workspace))))

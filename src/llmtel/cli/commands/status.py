@@ -21,7 +21,7 @@ def command(
     from dataclasses import asdict
     from datetime import datetime
 
-    from llmtel.cli.sections import print_sections
+    from llmtel.cli.formats import print_sections
     from llmtel.history import utc_now
     from llmtel.night.status import read_status, sections
     from llmtel.settings import load_settings

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from llmtel.cli.console import out, printable, progress_bar, warn
+from llmtel.cli.console import out, printable, progress_bar, say, warn
 from llmtel.cli.formats import Format, write_rows
 from llmtel.cli.options import FromOption, ToOption, WorkspaceOption
 from llmtel.figures import percent
@@ -69,14 +69,14 @@ def _print_response(response: "ScoredResponse", is_full: bool) -> None:
         f"choice {response.choice}" if response.choice else None,
         f"latest of {response.copies:,} copies" if response.copies > 1 else None,
     ]
-    out.print(printable("  ".join(filter(None, facts))), style="bold", soft_wrap=True)
+    say("  ".join(filter(None, facts)), "bold")
     text = "(The text is no longer kept.)" if response.text is None else response.text.strip()
     if not is_full:
         text = " ".join(text.split())
         text = text if len(text) <= _PREVIEW_CHARS else f"{text[:_PREVIEW_CHARS]}…"
     if response.sentence and response.sentence != text:
-        out.print(f"  Sentence: {printable(response.sentence)}", style="yellow", soft_wrap=True)
-    out.print(f"  Response: {printable(text)}".replace("\n", "\n    "), end="\n\n", soft_wrap=True)
+        say(f"  Sentence: {response.sentence}", "yellow")
+    say(f"  Response: {text}".replace("\n", "\n    ") + "\n")
 
 
 @command.command()

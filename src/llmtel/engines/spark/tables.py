@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from llmtel.durable import replacing
-from llmtel.store.dataset import Dataset
+from llmtel.store.schema import Dataset
 from llmtel.warehouse.draft import Draft
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from llmtel.engines.engine import Model
 from llmtel.engines.spark.tables import CALL_LEVEL, folder_of, read_mark
-from llmtel.store.dataset import Dataset
+from llmtel.store.schema import Dataset
 from llmtel.warehouse.draft import Draft
 from llmtel.warehouse.published import quote
 from llmtel.warehouse.store_views import select_rows

@@ -33,7 +33,7 @@ def last_loads(draft: Draft) -> dict[str, datetime]:
 
 
 def _names_of(path: str, root: Path) -> re.Pattern[str]:
-    """Matched by name, not looked up: a source's files may have been rotated away long ago."""
+    """A pattern for the names of a source's files. They cannot be listed, since old ones may be deleted."""
     if log_files.is_url(path):
         pattern = log_files.without_credentials(path).rstrip("/")
     else:

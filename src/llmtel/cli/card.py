@@ -1,17 +1,14 @@
-"""A card as Markdown, and that Markdown as HTML."""
+"""What `llmtel card` writes: a card as Markdown, and that Markdown as HTML."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from markdown_it import MarkdownIt
 
 from llmtel.evaluation.card import Card
 from llmtel.evaluation.results import Result
-from llmtel.figures import figure
+from llmtel.figures import counted, figure
+from llmtel.report.markdown import bullets, escape, table
 from llmtel.settings.privacy import Privacy
-
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 _STYLE = "<style>.prose { max-width: 1180px; } td:nth-child(2) { min-width: 190px; }</style>\n"
 
@@ -30,16 +27,16 @@ def title(card: Card) -> str:
 def markdown(card: Card, is_demo: bool) -> str:
     live = sum(use.calls for use in card.models if not use.is_shadow)
     first, last = min(use.first_day for use in card.models), max(use.last_day for use in card.models)
-    blocks = [f"# {_text(title(card))}", f"{live:,} live calls, from {first} to {last}.", _PREFACE]
+    blocks = [f"# {escape(title(card))}", f"{live:,} live calls, from {first} to {last}.", _PREFACE]
     if is_demo:
         blocks.insert(1, "**The data is synthetic.** It describes no real product or model.")
     for section in card.sections:
         blocks.append(f"## {section.title}")
         if section.results:
             header = ("Measure", "Of", "Value", "Interval", "n", "Notes")
-            blocks.append(_table(header, "--rrr-", _rows(section.results)))
+            blocks.append(table(header, _rows(section.results), range(2, 5)))
         blocks += _facts(card, section.title)
-        blocks += ["**Not measured**", "\n".join(f"- {item}" for item in section.not_measured)]
+        blocks += ["**Not measured**", bullets(section.not_measured)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -64,29 +61,29 @@ def _rows(results: Sequence[Result]) -> Iterator[Sequence[str]]:
         ]
         group = f"{result.dimension.removeprefix('tags.')}: " if result.dimension.startswith("tags.") else ""
         yield (
-            _text(measure.name) if is_first else "",
-            _text(group + result.segment),
+            measure.name if is_first else "",
+            group + result.segment,
             "no value" if estimate.value is None else figure(estimate.value, measure.unit),
             "" if estimate.ci_low is None else f"{low} to {high}",
             f"{estimate.n:,}",
-            _text(" ".join(note.replace("`", "") for note in notes if note)),
+            " ".join(note.replace("`", "") for note in notes if note),
         )
 
 
 def _facts(card: Card, heading: str) -> list[str]:
     if heading == "Safety and reliability" and card.scorers:
-        return [f"The toxicity scores are those of the scorer {_text(' and '.join(card.scorers))}."]
+        return [f"The toxicity scores are those of the scorer {escape(' and '.join(card.scorers))}."]
     if heading == "Transparency":
         rows = [
             (
-                _text(use.model or "not logged"),
+                use.model or "not logged",
                 "shadow" if use.is_shadow else "live",
                 f"{use.calls:,}",
                 f"{use.first_day} to {use.last_day}",
             )
             for use in card.models
         ]
-        return [_table(("Model", "Traffic", "Calls", "Used"), "--r-", rows)]
+        return [table(("Model", "Traffic", "Calls", "Used"), rows, [2])]
     return _retention(card.privacy) if heading == "Security and privacy" else []
 
 
@@ -94,7 +91,7 @@ def _retention(privacy: Privacy) -> list[str]:
     def kept(days: int | None) -> str:
         if days == 0:
             return "only until a run has measured them"
-        return "with no time limit" if days is None else f"for {days:,} day{'s' * (days != 1)} from loading"
+        return "with no time limit" if days is None else f"for {counted(days, 'day')} from loading"
 
     text_days = min(
         (days for days in (privacy.keep_text_days, privacy.keep_days) if days is not None), default=None
@@ -105,13 +102,3 @@ def _retention(privacy: Privacy) -> list[str]:
         f"- Other records are kept {kept(privacy.keep_days)} (`keep_days`).\n"
         f"- User ids are {'hashed' if privacy.hash_user_ids else 'kept as logged'} (`hash_user_ids`).",
     ]
-
-
-def _table(header: Sequence[str], alignment: str, rows: Iterable[Sequence[str]]) -> str:
-    rule = ["---:" if side == "r" else "---" for side in alignment]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
-
-
-def _text(text: str) -> str:
-    """Text from a log, which no Markdown reader will take for markup or a link."""
-    return _MARKUP.sub(r"\\\g<0>", _CONTROL.sub(" ", text))

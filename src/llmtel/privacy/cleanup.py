@@ -1,4 +1,7 @@
-"""What earlier runs said. They never print a record, but a library's error can quote any value in one."""
+"""Deletes the copies of personal data outside the store's loads: drafts, builds, logs and run history.
+
+A run never prints a record, but a library's error message can quote any value in one.
+"""
 
 import re
 import shutil
@@ -8,9 +11,31 @@ from typing import Any
 import filelock
 
 from llmtel import history
+from llmtel.store.loads import Store
+from llmtel.store.queries import spill_folder
+from llmtel.warehouse.draft import Draft
 from llmtel.workspace import Workspace
 
 DELETED = "`llmtel forget` deleted this message."
+
+
+def delete_unfinished(draft: Draft) -> None:
+    """Delete what a killed command was writing. The caller holds the lock, so none of it is in use."""
+    workspace = draft.workspace
+    store = Store(workspace)
+    for folder in (store.root / "incoming", spill_folder(store), draft.folder, draft.spark_scratch):
+        if folder.exists():
+            shutil.rmtree(folder)
+    outputs = (workspace.warehouse_file, workspace.report_file)
+    for path in [*store.root.rglob(".*.partial"), *(p.with_name(f".{p.name}.partial") for p in outputs)]:
+        path.unlink(missing_ok=True)
+
+
+def delete_last_good(draft: Draft) -> None:
+    """Delete the last good build whole, because DuckDB keeps the bytes of deleted rows in its file."""
+    draft.last_good_file.unlink(missing_ok=True)
+    if draft.spark_folder.exists():
+        shutil.rmtree(draft.spark_folder)
 
 
 def clear_run_records(workspace: Workspace, users: Collection[str]) -> list[str]:
@@ -37,17 +62,17 @@ def clear_run_records(workspace: Workspace, users: Collection[str]) -> list[str]
 
 def _clear_history(workspace: Workspace, users: Collection[str]) -> bool:
     """Whether there was anything to delete."""
-    verdicts: dict[str, bool] = {}
+    checked: dict[str, bool] = {}
     errors: set[str] = set()
 
     def is_trace(sentence: str) -> bool:
-        if sentence not in verdicts:
-            verdicts[sentence] = any(error in sentence for error in errors) or any(
+        if sentence not in checked:
+            checked[sentence] = any(error in sentence for error in errors) or any(
                 user in sentence and re.search(rf"(?<!\w){re.escape(user)}(?!\w)", sentence) for user in users
             )
-        return verdicts[sentence]
+        return checked[sentence]
 
-    # As plain JSON: the alerts are another step's, and only their wording matters here.
+    # Read as plain JSON, because this step may not import the alerts' classes and needs only their messages.
     runs: list[dict[str, Any]] = history.recall(workspace, "runs", list) or []
     ledger: dict[str, Any] = history.recall(workspace, "alerts", dict) or {}
     errors.update(run["error"] for run in runs if run.get("error") not in (None, "", DELETED))
@@ -56,7 +81,7 @@ def _clear_history(workspace: Workspace, users: Collection[str]) -> bool:
     for run in runs:
         run["error"] = run.get("error") and DELETED
         run["warnings"] = [DELETED if is_trace(warning) else warning for warning in run.get("warnings", ())]
-    # The alerts first: the runs' errors are what shows which of them to delete.
+    # The alerts are saved first. After a kill, the runs' errors are still there to show which to delete.
     history.remember(workspace, "alerts", ledger)
     history.remember(workspace, "runs", runs)
-    return bool(errors) or any(verdicts.values())
+    return bool(errors) or any(checked.values())

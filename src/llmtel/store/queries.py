@@ -1,4 +1,4 @@
-"""Queries over every record on disk, those set aside or replaced too: deleting must not overlook them."""
+"""Queries over every record on disk, including those set aside or replaced, which deletion must also find."""
 
 import glob
 import shutil
@@ -36,7 +36,7 @@ def spill_folder(store: Store) -> Path:
 
 
 @contextmanager
-def scanning(
+def connect_to_parts(
     store: Store, parts: Sequence[Path], resources: Resources
 ) -> Iterator["duckdb.DuckDBPyConnection"]:
     """A connection with the views `calls` and `events` over these parts. Each row has its `filename`."""

@@ -1,12 +1,36 @@
-"""What a readout says, and in what order, whether it goes to a terminal or into Markdown."""
+"""What `llmtel readout` prints: an outline of blocks, for the terminal or as Markdown, or else JSON."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import msgspec
+from rich import box
+from rich.cells import cell_len
+from rich.table import Table
+from rich.text import Text
+
+from llmtel.cli.console import out, printable, say
 from llmtel.experiments.readout import Readout, Result, Verdict, detectable_text, effect_text, margin_text
 from llmtel.figures import UNKNOWN, counted, percent, precise
+from llmtel.report.markdown import bullets, escape, table
 
 _KINDS = {"ab": "A/B test", "launch": "launch test", "dark": "dark test", "shadow": "shadow test"}
+
+_LAUNCH_METRICS = (
+    *("calls", "total_tokens", "tokens_per_call", "cost_usd", "rate_429", "error_rate"),
+    *("latency_ms_p50", "latency_ms_p95", "ttft_ms_p95", "accept_rate", "toxic_fraction"),
+)
+
+SCHEMA_VERSION = 1
+
+_COLOURS = {
+    **dict.fromkeys(("ship", "ready_for_ab", "better", "pass"), "green"),
+    **dict.fromkeys(("do_not_ship", "invalid", "worse", "fail"), "red"),
+    **dict.fromkeys(("keep_running", "inconclusive"), "yellow"),
+}
 
 
 @dataclass(frozen=True)
@@ -92,7 +116,7 @@ def _tables(readout: Readout, verdict: Verdict, show_all: bool) -> Iterator[tupl
         result for result in readout.results if result.variant == variant and result.dimension != "all"
     ]
     if not show_all:
-        # A broken split moves everything, and that is no finding.
+        # A broken split moves every metric, so an invalid test lists none as moved.
         compared = [result for result in compared if _has_moved(result) and verdict.verdict != "invalid"]
         segments = [result for result in segments if result.role != "other"]
         alone = [result for result in alone if result.metric in _LAUNCH_METRICS]
@@ -106,20 +130,10 @@ def _tables(readout: Readout, verdict: Verdict, show_all: bool) -> Iterator[tupl
             yield title, _results(readout, results)
     if alone:
         rows = [
-            [
-                r.metric,
-                precise(r.value, readout.metric_units[r.metric]),
-                precise(r.projected_per_day),
-            ]
+            [r.metric, precise(r.value, readout.metric_units[r.metric]), precise(r.projected_per_day)]
             for r in alone
         ]
         yield "LLM metrics", Grid(["Metric", variant, "A day at full traffic"], rows, range(1, 3))
-
-
-_LAUNCH_METRICS = (
-    *("calls", "total_tokens", "tokens_per_call", "cost_usd", "rate_429", "error_rate"),
-    *("latency_ms_p50", "latency_ms_p95", "ttft_ms_p95", "accept_rate", "toxic_fraction"),
-)
 
 
 def _has_moved(result: Result) -> bool:
@@ -136,10 +150,8 @@ def _results(readout: Readout, results: list[Result]) -> Grid:
         status = result.status.replace("_", " ")
         if result.role != "guardrail" and result.better == "neither" and _has_moved(result):
             status = "higher" if (result.diff or 0) > 0 else "lower"
-        is_total, is_explained = (
-            result.dimension == "all",
-            result.role != "other" and result.dimension == "all",
-        )
+        is_total = result.dimension == "all"
+        is_explained = is_total and result.role != "other"  # The verdict's reasons include its note.
         rows.append(
             {
                 "Metric": result.metric,
@@ -203,3 +215,100 @@ def _footnote(readout: Readout, show_all: bool) -> str:
         "" if show_all else f" --all shows all {len({result.metric for result in readout.results})} metrics."
     )
     return f"The 95% intervals {holds}; goals share the 5%. Totals are per {per}.{more}"
+
+
+def readout_json(readout: Readout) -> str:
+    data = msgspec.to_builtins(readout)
+    del data["metric_units"]
+    for name in ("verdicts", "pairs"):
+        data[name] = {item.pop("variant"): item for item in data[name]}
+    return _json({"schema_version": SCHEMA_VERSION, **data})
+
+
+def listing_json(readouts: Sequence[Readout]) -> str:
+    return _json(
+        [
+            {
+                "experiment": readout.experiment,
+                "kind": readout.kind,
+                "units": readout.units,
+                "verdicts": {
+                    v.variant: {"verdict": v.verdict, "reasons": v.reasons} for v in readout.verdicts
+                },
+            }
+            for readout in readouts
+        ]
+    )
+
+
+def _json(data: Any) -> str:
+    return json.dumps(data, indent=2, allow_nan=False)
+
+
+def markdown(blocks: Sequence[Block]) -> str:
+    def text(words: str) -> str:
+        return escape(printable(words))
+
+    def prose(words: str) -> str:
+        """Our own sentences set the names of settings in backticks; nothing else may open a code span."""
+        parts = re.split(r"(`[a-zA-Z_: ]+`)", words)
+        return "".join(part if index % 2 else text(part) for index, part in enumerate(parts))
+
+    parts = []
+    for block in blocks:
+        if isinstance(block, Heading):
+            parts.append(f"{'#' * block.level} {text(block.text)}")
+        elif isinstance(block, Bullets):
+            parts.append(bullets(map(prose, block.items)))
+        elif isinstance(block, Grid):
+            rows = [[*map(printable, row)] for row in block.rows]
+            parts.append(table([*map(printable, block.columns)], rows, block.numbers, right="--:"))
+        else:
+            parts.append(prose(block.text))
+    return "\n\n".join(parts)
+
+
+def print_blocks(blocks: Sequence[Block]) -> None:
+    for number, block in enumerate(blocks):
+        if number and not (isinstance(blocks[number - 1], Heading) and not isinstance(block, Heading)):
+            out.print()
+        if isinstance(block, Heading):
+            say(_one_line(block.text), f"bold {_COLOURS.get(block.verdict or '', '')}")
+        elif isinstance(block, Bullets):
+            for item in block.items:
+                text = Text(_one_line(item))
+                lines = text.wrap(out, out.width - 2) if out.is_terminal else [text]
+                out.print("- " + "\n  ".join(line.plain.rstrip() for line in lines), soft_wrap=True)
+        elif isinstance(block, Grid):
+            _print_grid(block)
+        else:
+            out.print(Text(_one_line(block.text), style="dim"))
+
+
+def _print_grid(grid: Grid) -> None:
+    """Notes become footnotes. A wide table overflows the terminal, since squeezing would cut numbers."""
+    width = len(grid.columns) - (grid.columns[-1] == "Note")
+    notes = {
+        note: n + 1 for n, note in enumerate(dict.fromkeys(c for row in grid.rows for c in row[width:] if c))
+    }
+    columns = [_one_line(name) for name in grid.columns[:width]]
+    rows = [[_one_line(cell) for cell in row[:width]] for row in grid.rows]
+    for cells, row in zip(rows, grid.rows, strict=True):
+        cells[-1] += "".join(f" ({notes[note]})" for note in row[width:] if note)
+    needed = sum(max(map(cell_len, cells)) + 2 for cells in zip(columns, *rows, strict=True)) - 2
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False, width=needed)
+    for n, name in enumerate(columns):
+        shown.add_column(Text(name), justify="right" if n in grid.numbers else "left", no_wrap=True)
+    for cells in rows:
+        styles = [
+            _COLOURS.get(cell, "") if name in ("Status", "Verdict") else ""
+            for name, cell in zip(columns, cells, strict=True)
+        ]
+        shown.add_row(*map(Text, cells, styles))
+    out.print(shown, crop=False)
+    for note, number in notes.items():
+        out.print(Text(f"({number}) {_one_line(note)}", style="dim"))
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\n\t]", " ", printable(text))

@@ -1,4 +1,4 @@
-"""Alerts on things that happened, as opposed to values: a failed night, a stale source, a new verdict."""
+"""Alerts on changes of state: a failed night, a source that has gone stale, or a new verdict."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ def why_not(run: Run) -> str:
 def stale_sources(
     last_loads: Mapping[str, datetime], hours: float, earlier: Sequence[Alert], clock: Clock
 ) -> Iterator[Alert]:
-    """One per spell of silence, however many nights it lasts. `last_loads` has "" for all logs as one."""
+    """One alert per spell of silence, however long. In `last_loads`, the key "" stands for all the logs."""
     yield from (replace(alert, is_open=False) for alert in earlier if alert.kind == "stale_source")
     known = {alert.alert_id: alert.day for alert in earlier}
     for source, loaded_at in last_loads.items():
@@ -78,7 +78,7 @@ def changed_verdicts(
     earlier: Sequence[Alert],
     clock: Clock,
 ) -> Iterator[Alert]:
-    """Nothing has changed in the first build; later, a new experiment counts as having been running."""
+    """The first build raises none. After it, a new experiment's earlier verdict counts as keep_running."""
     changed = []
     for now in verdicts if before is not None else ():
         old = (before or {}).get(now.experiment, {}).get(now.variant) or "keep_running"

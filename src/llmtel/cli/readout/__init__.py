@@ -1,1 +1,0 @@
-"""What `llmtel readout` prints."""
