@@ -1,6 +1,8 @@
 models:
   - name: int_request_links
-    description: One row per request id that a record without a response id shares with exactly one call.
+    description: >-
+      One row per request id that belongs to exactly one response id. Records that have only the request id use it to
+      join that call.
     data_tests:
       - unique_key: {arguments: {columns: [request_id]}}
 

@@ -1,6 +1,6 @@
 models:
   - name: int_turns
-    description: "One row per interaction in a conversation, with what it takes from the one before."
+    description: "One row per interaction in a conversation, with its turn number, the previous prompt and the time since the previous turn."
     data_tests:
       - unique_key: {arguments: {columns: [interaction_id]}}
 

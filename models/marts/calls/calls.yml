@@ -278,3 +278,14 @@ unit_tests:
       rows:
         - {call_id: same_day, model: gpt-4o}
         - {call_id: other_day, model: prod}
+
+  - name: live_calls_leave_out_shadow_calls
+    model: live_calls
+    given:
+      - input: ref('calls')
+        rows:
+          - {call_id: live, is_shadow: false}
+          - {call_id: shadow, is_shadow: true}
+    expect:
+      rows:
+        - {call_id: live}

@@ -116,3 +116,24 @@ models:
             denominator: >-
               distinct case when event = 'document_view' and duration_ms is not null then document_id || chr(31) || user_id end
             needs: event document_view, with document_id, user_id and duration_ms
+
+unit_tests:
+  - name: a_document_is_llm_edited_from_the_first_llm_edit_on
+    model: document_events
+    given:
+      - input: ref('int_events')
+        format: csv
+        rows: |
+          event_id,document_id,occurred_at,event,editor
+          before,plan,2026-03-02 09:00:00,document_edit,user
+          llm_edit,plan,2026-03-02 10:00:00,document_edit,llm
+          days_later,plan,2026-03-09 10:00:00,document_view,
+          other_document,memo,2026-03-09 10:00:00,document_action,
+          other_event,plan,2026-03-09 10:00:00,accepted,
+          no_document,,2026-03-09 10:00:00,document_view,
+    expect:
+      rows:
+        - {event_id: before, is_llm_edited: false}
+        - {event_id: llm_edit, is_llm_edited: true}
+        - {event_id: days_later, is_llm_edited: true}
+        - {event_id: other_document, is_llm_edited: false}

@@ -15,3 +15,25 @@ models:
       - {name: ignored, description: Records recognised as neither a call nor an event.}
       - {name: rejected, description: "Records that could not be read; see `rejected_records`."}
       - {name: borrowed_times, description: Records that had no time of their own.}
+
+unit_tests:
+  - name: a_record_that_adds_no_new_call_or_event_is_a_duplicate
+    model: loads
+    given:
+      - input: source('store', 'files')
+        format: csv
+        rows: |
+          load_id,source_file,records,call_records,event_records,ignored_records,rejected_records
+          1,log,7,3,1,1,2
+          2,log,2,1,1,0,0
+      - input: ref('int_calls')
+        rows:
+          - {load_id: 1, source_file: log}
+          - {load_id: 1, source_file: log}
+      - input: ref('int_events')
+        rows:
+          - {load_id: 1, source_file: log}
+    expect:
+      rows:
+        - {load_id: 1, records: 7, calls: 2, events: 1, duplicates: 1, ignored: 1, rejected: 2}
+        - {load_id: 2, records: 2, calls: 0, events: 0, duplicates: 2, ignored: 0, rejected: 0}

@@ -35,3 +35,21 @@ models:
             unit: seconds
             mean: seconds
             needs: latency_ms, and conversation_id or user_id
+
+unit_tests:
+  - name: a_conversation_counts_on_its_first_day_and_has_no_duration_without_a_latency
+    model: conversations
+    overrides: {vars: {timezone: UTC}}
+    given:
+      - input: ref('int_turns')
+        format: csv
+        rows: |
+          conversation_id,turn,feature,first_call_at,last_call_at,last_ended_at
+          timed,1,,2026-03-02 23:59:00,2026-03-02 23:59:00,2026-03-02 23:59:05
+          timed,2,search,2026-03-03 00:00:00,2026-03-03 00:00:00,
+          timed,3,chat,2026-03-03 00:01:00,2026-03-03 00:01:00,2026-03-03 00:01:05
+          untimed,1,chat,2026-03-03 10:00:00,2026-03-03 10:00:30,
+    expect:
+      rows:
+        - {conversation_id: timed, day: 2026-03-02, feature: search, interactions: 3, seconds: 125}
+        - {conversation_id: untimed, day: 2026-03-03, feature: chat, interactions: 1, seconds: null}

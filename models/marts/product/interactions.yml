@@ -217,3 +217,38 @@ models:
             better: lower
             mean: kept_edit_distance
             needs: response text, and event kept with text
+
+unit_tests:
+  - name: a_later_stage_implies_the_earlier_ones_and_an_unlogged_stage_is_null
+    model: interactions
+    overrides: {vars: {follow_up_accepts: true}}
+    given:
+      - input: ref('int_interactions')
+        format: csv
+        rows: |
+          interaction_id,day,feature,attempts,response_call_id,has_seen,has_accept,has_kept,kept_chars
+          only_checked,2026-03-02,draft,0,,false,false,true,
+          emptied,2026-03-02,draft,1,a,true,true,true,0
+          unseen,2026-03-02,draft,1,b,false,false,false,
+          ignored,2026-03-02,chat,1,c,false,false,false,
+          followed_up,2026-03-02,chat,1,d,false,false,false,
+          retried,2026-03-02,chat,1,,false,false,false,
+      - input: ref('int_turns')
+        rows:
+          - {interaction_id: followed_up, has_follow_up: true}
+          - {interaction_id: retried, has_follow_up: true}
+      - input: ref('int_feature_days')
+        rows:
+          - {day: 2026-03-02, feature: draft, logs_seen: true, logs_accept: true, logs_kept: true}
+          - {day: 2026-03-02, feature: chat, logs_seen: false, logs_accept: true, logs_kept: false}
+      - {input: "source('store', 'edit_distances')", rows: []}
+    expect:
+      format: csv
+      rows: |
+        interaction_id,has_prompt,has_response,is_seen,is_accepted,is_kept
+        only_checked,true,true,true,true,true
+        emptied,true,true,true,true,false
+        unseen,true,true,false,false,false
+        ignored,true,true,true,false,
+        followed_up,true,true,true,true,
+        retried,true,false,false,false,

@@ -7,3 +7,20 @@ models:
       - {name: day, description: '{{ doc("day") }}'}
       - {name: feature, description: '{{ doc("feature") }}'}
       - {name: model, description: '{{ doc("model") }}'}
+
+unit_tests:
+  - name: minutes_without_a_call_and_borrowed_times_are_left_out_of_the_clock_metrics
+    model: rate_limits_daily
+    given:
+      - input: ref('live_calls')
+        format: csv
+        rows: |
+          day,started_at,is_time_borrowed,is_shadow,status_code,is_429,is_outage
+          2026-03-02,2026-03-02 10:00:00.1,false,false,429,true,false
+          2026-03-02,2026-03-02 10:00:00.9,false,false,200,false,false
+          2026-03-02,2026-03-02 10:00:00.9,true,false,200,false,false
+          2026-03-02,2026-03-02 10:30:00,false,false,503,false,true
+    expect:
+      rows:
+        # The two minutes with a call had 1 and 0 429s.
+        - {calls: 4, rate_429: 0.25, responses_429_per_minute_p90: 0.9, rps_peak: 2, availability: 0.75}

@@ -28,3 +28,26 @@ models:
             numerator: kept_chars
             per_unit: {table: interactions, sum: case when is_checked then kept_chars end}
             needs: user_id, and event kept with text
+
+unit_tests:
+  - name: anonymous_conversations_and_kept_text_count_but_anonymous_prompts_do_not
+    model: user_activity
+    given:
+      - input: ref('user_days')
+        rows:
+          - {user_id: ann}
+      - input: ref('conversations')
+        rows:
+          - {user_id: null}
+      - input: ref('interactions')
+        rows:
+          - {user_id: ann, has_prompt: true, kept_chars: 10}
+          - {user_id: ann, has_prompt: false}
+          - {user_id: null, has_prompt: true, kept_chars: 20}
+    expect:
+      rows:
+        - {active_user_id: ann, conversations: null, prompts: null, kept_chars: null}
+        - {active_user_id: null, conversations: 1, prompts: null, kept_chars: null}
+        - {active_user_id: null, conversations: null, prompts: 1, kept_chars: 10}
+        - {active_user_id: null, conversations: null, prompts: 0, kept_chars: null}
+        - {active_user_id: null, conversations: null, prompts: 0, kept_chars: 20}

@@ -52,3 +52,25 @@ models:
             better: higher
             mean: is_retained_d28
             needs: user_id, and 30 days of logs
+
+unit_tests:
+  - name: only_calls_make_a_user_active_and_retention_is_unknown_until_the_log_has_a_later_day
+    model: user_days
+    given:
+      - input: ref('int_session_days')
+        rows:
+          - {user_id: ann, day: 2026-03-01, session_id: a1, calls: 1}
+          - {user_id: ann, day: 2026-03-01, session_id: a2, calls: 2}
+          - {user_id: ann, day: 2026-03-08, session_id: a3, calls: 1}
+          - {user_id: bob, day: 2026-03-01, session_id: b1, calls: 0}
+          - {user_id: bob, day: 2026-03-02, session_id: b2, calls: 1}
+          - {user_id: bob, day: 2026-03-03, session_id: b3, calls: 1}
+      - input: ref('int_log_span')
+        rows:
+          - {last_day: 2026-03-09}
+    expect:
+      rows:
+        - {user_id: ann, day: 2026-03-01, calls: 3, is_new: true, is_retained_d1: false, is_retained_d7: true}
+        - {user_id: ann, day: 2026-03-08, calls: 1, is_new: false, is_retained_d1: null, is_retained_d7: null}
+        - {user_id: bob, day: 2026-03-02, calls: 1, is_new: true, is_retained_d1: true, is_retained_d7: null}
+        - {user_id: bob, day: 2026-03-03, calls: 1, is_new: false, is_retained_d1: null, is_retained_d7: null}
