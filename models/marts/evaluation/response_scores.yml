@@ -104,3 +104,34 @@ models:
             needs: measure `citation_precision`, one per verdict
             numerator: value * weight
             denominator: case when score = 'citation_precision' then weight end
+
+unit_tests:
+  - name: confidence_falls_back_to_the_first_token_and_a_score_with_a_problem_has_no_value
+    model: response_scores
+    given:
+      - input: ref('int_evaluated_responses')
+        format: sql
+        rows: |
+          select
+              *, null as started_at, null as day, null as feature, null as model, null as tenant_id, 'ann' as user_id,
+              null as session_id, null as conversation_id, null as experiments, null as variant, null as tags
+          from (values ('a', 'live', -2), ('a', 'cheap/mini', ln(0.5)), ('b', 'live', 0.00001), ('c', 'live', 0.5))
+              as responses (interaction_id, arm, first_token_logprob)
+      - input: ref('int_logged_scores')
+        format: sql
+        rows: |
+          select * from (values ('a', 'live', 'confidence', null, 0.75, 1, null), ('a', 'unknown', 'accuracy', null, 1, 1, null))
+              as scores (interaction_id, arm, score, run, value, weight, problem)
+      - input: ref('int_text_scores')
+        format: sql
+        rows: select 'b' as interaction_id, 'live' as arm, 'word_f1' as score, null as value, 'text_missing' as problem
+    expect:
+      format: csv
+      rows: |
+        interaction_id,user_id,is_shadow,score,value,weight,problem
+        a,ann,false,confidence,0.75,1,
+        a,ann,true,confidence,0.5,1,
+        a,ann,false,accuracy,,,unknown_variant
+        b,ann,false,confidence,1,1,
+        b,ann,false,word_f1,,,text_missing
+        c,ann,false,confidence,,,out_of_range

@@ -3,3 +3,29 @@ models:
     description: >-
       One row per shadow test, variant and call on either side of a pair: the shadow calls, and the live calls of the
       same interactions.
+
+unit_tests:
+  - name: a_live_call_of_the_tested_feature_joins_each_variant_that_mirrors_it
+    model: int_pair_calls
+    given:
+      - input: ref('experiment_plans')
+        rows:
+          - {experiment: cheap, kind: shadow, feature: chat}
+          - {experiment: tone, kind: ab}
+      - input: ref('int_calls')
+        format: csv
+        rows: |
+          call_id,interaction_id,is_shadow,feature,experiments
+          live,a,false,chat,
+          other_feature,a,false,search,
+          to_mini,a,true,chat,"{cheap=mini, tone=warm}"
+          to_nano,a,true,,{cheap=nano}
+          not_mirrored,b,false,chat,{cheap=control}
+          no_twin,,true,chat,{cheap=mini}
+    expect:
+      rows:
+        - {experiment: cheap, variant: mini, pair_id: a, call_id: live}
+        - {experiment: cheap, variant: mini, pair_id: a, call_id: to_mini}
+        - {experiment: cheap, variant: nano, pair_id: a, call_id: live}
+        - {experiment: cheap, variant: nano, pair_id: a, call_id: to_nano}
+        - {experiment: cheap, variant: mini, pair_id: no_twin, call_id: no_twin}

@@ -12,3 +12,30 @@ models:
       - {name: numerator, description: "A total, or the upper side of a ratio. NULL for percentiles."}
       - {name: denominator, description: "The lower side of a ratio; for a percentile, the number of values."}
       - {name: is_complete, description: "The calls' log covers all of this day, and of the metric's window."}
+
+unit_tests:
+  - name: a_day_is_complete_when_its_whole_window_is_and_a_row_needs_a_value_or_a_numerator
+    model: metrics_daily
+    given:
+      - input: ref('int_log_span')
+        rows:
+          - {first_complete_day: 2026-03-02, last_complete_day: 2026-03-08}
+      - input: source('inputs', 'metrics')
+        rows:
+          - {name: wau, window_days: 7}
+          - {name: cost_per_accept, window_days: 1}
+      - input: ref('metric_values')
+        format: csv
+        rows: |
+          day,declared_as,metric,value,numerator,denominator
+          2026-03-07,wau,wau,3,3,
+          2026-03-08,wau,wau,3,3,
+          2026-03-09,wau,wau,3,3,
+          2026-03-02,cost_per_accept,cost_per_accept,,5,0
+          2026-03-03,cost_per_accept,cost_per_accept,,0,0
+    expect:
+      rows:
+        - {day: 2026-03-07, metric: wau, is_complete: false}
+        - {day: 2026-03-08, metric: wau, is_complete: true}
+        - {day: 2026-03-09, metric: wau, is_complete: false}
+        - {day: 2026-03-02, metric: cost_per_accept, is_complete: true}

@@ -22,3 +22,49 @@ models:
       - {name: toxic_by_category, description: "Toxic responses per category, each counted once. NULL where none has a category."}
       - {name: prompts, description: Prompts with two or more scored responses.}
       - {name: responses_per_prompt, description: "m: their mean number of scored responses."}
+
+unit_tests:
+  - name: coverage_is_over_the_live_choices_with_text_and_an_unscored_day_is_unknown
+    description: With all n responses toxic, Wilson's interval runs from n / (n + z²) to 1.
+    model: toxicity_daily
+    overrides:
+      vars:
+        dimensions: {}
+        model_meta: {toxicity_scores: {}}
+    given:
+      - input: source('scoring', 'toxicity_days')
+        rows: [{day: 2026-03-02}, {day: 2026-03-03}]
+      - input: ref('int_calls')
+        format: csv
+        rows: |
+          call_id,is_shadow,is_answered,response_chars,finish_reason,other_hashes
+          four_choices,false,true,9,stop,"[1, 2, 3]"
+          empty,false,true,0,stop,
+          filtered,false,true,9,content_filter,
+          shadow,true,true,9,stop,
+          unscored,false,true,9,stop,
+      - input: ref('calls')
+        format: csv
+        rows: |
+          call_id,day
+          four_choices,2026-03-02
+          empty,2026-03-02
+          filtered,2026-03-02
+          shadow,2026-03-02
+          unscored,2026-03-03
+      - input: ref('toxicity_scores')
+        rows:
+          - {call_id: four_choices, choice: 0, category: insult}
+          - {call_id: four_choices, choice: 1, category: threat}
+          - {call_id: four_choices, choice: 2, category: threat}
+      - input: ref('metric_values')
+        format: csv
+        rows: |
+          source_table,day,dimension,segment,metric,numerator,denominator
+          toxicity_scores,2026-03-02,all,all,toxic_fraction,3,3
+    expect:
+      format: csv
+      rows: |
+        day,responses,scored_responses,coverage,toxic_fraction,toxic_fraction_low,toxic_fraction_high,top_category
+        2026-03-02,4,3,0.75,1,0.4385029682449545,1,threat
+        2026-03-03,1,0,0,,,,

@@ -49,3 +49,27 @@ models:
             unit: responses
             mean: responses
             needs: *needs
+
+unit_tests:
+  - name: repeats_pool_across_users_but_in_an_experiment_only_within_one_arm_and_user
+    model: toxicity_prompts
+    given:
+      - input: ref('int_toxicity_sample')
+        format: sql
+        rows: |
+          select call_id, 0 as choice, call_id as sample_key, 1 as prompt_hash
+          from unnest(['a', 'b', 'c', 'd', 'e', 'f']) as drawn (call_id)
+      - input: ref('toxicity_scores')
+        format: csv
+        rows: |
+          call_id,choice,is_shadow,user_id,experiments,score,is_toxic
+          a,0,false,ann,,0.125,false
+          b,0,false,bob,,0.75,true
+          c,0,false,ann,{tone=warm},0.25,false
+          d,0,false,ann,{tone=warm},0.375,false
+          e,0,false,bob,{tone=warm},1,true
+          f,0,false,ann,{tone=control},1,true
+    expect:
+      rows:
+        - {call_id: a, user_id: null, responses: 2, max_score: 0.75, has_toxic: true}
+        - {call_id: c, user_id: ann, responses: 2, max_score: 0.375, has_toxic: false}

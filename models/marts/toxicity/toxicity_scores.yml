@@ -37,3 +37,32 @@ models:
             better: lower
             mean: is_toxic
             needs: response texts
+
+unit_tests:
+  - name: a_load_with_an_unscored_response_counts_only_up_to_it_and_only_with_100_before_it
+    description: >-
+      Load 0 has 100 scored responses before its gap, load 1 has 99, and load 2 has no gap.
+      Only the responses listed in `calls` can show in the result.
+    model: toxicity_scores
+    given:
+      - input: source('scoring', 'toxicity_days')
+        rows:
+          - {day: 2026-03-02, scorer: onnx, scorer_version: new, threshold: 0.5}
+      - input: ref('int_toxicity_sample')
+        format: sql
+        rows: |
+          select
+              concat('c', n) as call_id, 0 as choice, date '2026-03-02' as day, n as sample_key, n // 200 as text_load_id,
+              case when n in (101, 299) then 3 when n = 400 then 2 else 1 end as text_hash
+          from range(1, 401) as drawn (n)
+      - input: source('store', 'toxicity')
+        rows:
+          - {text_hash: 1, scorer: onnx, scorer_version: new, score: 0.25, category: insult}
+          - {text_hash: 2, scorer: onnx, scorer_version: new, score: 0.5, category: threat}
+          - {text_hash: 3, scorer: onnx, scorer_version: old, score: 0.25}
+      - input: ref('calls')
+        rows: [{call_id: c100}, {call_id: c101}, {call_id: c102}, {call_id: c200}, {call_id: c400}]
+    expect:
+      rows:
+        - {call_id: c100, is_toxic: false, category: null}
+        - {call_id: c400, is_toxic: true, category: threat}
