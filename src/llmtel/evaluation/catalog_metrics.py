@@ -55,10 +55,9 @@ class CatalogMetrics:
     def estimates(self, name: str, dimension: str = "all") -> dict[str, Estimate]:
         """By segment. Raises UsageError for a metric that cannot be split this way."""
         metric = self.catalog.find(name)
-        is_distinct = metric.is_numerator_distinct or metric.is_denominator_distinct
-        if metric.kind not in ("ratio", "quantile") or metric.per or is_distinct:
+        if metric.kind not in ("ratio", "quantile") or metric.per or metric.is_distinct:
             raise UsageError(f"'{name}' grows with a group's size. Use a rate, a mean or a percentile.")
-        table = f"{self.catalog.tables[metric.table].schema}.{metric.table}"
+        table = self.catalog.tables[metric.table].relation
         columns = self.connection.sql(f"from {table}").columns
         conditions = [metric.rows, self.scope.where]
         if metric.split_by:
@@ -67,8 +66,8 @@ class CatalogMetrics:
             select
                 {_segment(name, dimension, columns)} as segment,
                 {"user_id" if "user_id" in columns else "null"} as user_id,
-                cast(({metric.numerator}) as double) as y,
-                cast(({metric.denominator or 1}) as double) as x,
+                {metric.numerator} as y,
+                {metric.denominator or "1::double"} as x,
                 coalesce({metric.known_if or "true"}, false) as is_known
             from {table} as declared
             where ({") and (".join(conditions)})

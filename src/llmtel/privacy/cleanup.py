@@ -32,17 +32,18 @@ def delete_unfinished(draft: Draft) -> None:
 
 
 def delete_last_good(draft: Draft) -> None:
-    """Delete the last good build whole, because DuckDB keeps the bytes of deleted rows in its file."""
+    """Delete the last good build and its copies whole, because DuckDB keeps the bytes of deleted rows."""
     draft.last_good_file.unlink(missing_ok=True)
-    if draft.spark_folder.exists():
-        shutil.rmtree(draft.spark_folder)
+    for folder in (draft.spark_folder, draft.sandbox_folder):
+        if folder.exists():
+            shutil.rmtree(folder)
 
 
 def clear_run_records(workspace: Workspace, users: Collection[str]) -> list[str]:
     """Delete the logs, every error message, and each other sentence that names a user. Returns warnings."""
     private = workspace.private_dir
     had_traces = _clear_history(workspace, users)
-    for folder in (private / "dbt", private / "prefect" / "run"):
+    for folder in (private / "dbt", private / "dbt-command", private / "prefect" / "run"):
         if folder.exists():
             shutil.rmtree(folder)
     for log in (private / "logs").glob("*"):
