@@ -13,7 +13,7 @@ import msgspec
 import pyarrow as pa
 
 from llmtel.store.loads import write_json
-from llmtel.warehouse.rows import write_rows
+from llmtel.warehouse.tables import write_rows
 from llmtel.workspace import Workspace
 
 _KEPT_RUNS = 1000

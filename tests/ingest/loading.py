@@ -12,11 +12,10 @@ from llmtel.ingest.decoding.split import Split
 from llmtel.ingest.records.times import EARLIEST
 from llmtel.ingest.rows.labels import clean_labels
 from llmtel.ingest.rows.reader import read_split
-from llmtel.ingest.rows.row_types import to_table
 from llmtel.ingest.step import ingest
 from llmtel.settings.file import parse_settings
 from llmtel.store.loads import Store
-from llmtel.store.schema import CALLS
+from llmtel.store.schema import CALLS, to_table
 from llmtel.workspace import Workspace
 
 TIME = "2026-03-02T09:00:00Z"

@@ -8,7 +8,7 @@ from typing import Literal
 import duckdb
 import pyarrow as pa
 
-from llmtel.warehouse.rows import write_rows
+from llmtel.warehouse.tables import write_rows
 
 OPEN_DAYS = 7
 """How long an alert stays open. Older ones are recorded and not sent, so a backfill sends no flood."""

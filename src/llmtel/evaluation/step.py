@@ -22,7 +22,7 @@ from llmtel.progress import Progress, unwatched
 from llmtel.settings import Settings
 from llmtel.settings.evaluation import Evaluation
 from llmtel.warehouse.draft import Draft
-from llmtel.warehouse.rows import Columns, write_rows
+from llmtel.warehouse.tables import Columns, write_rows
 
 MOST_BIAS_MEASURES = 20
 

@@ -7,15 +7,13 @@ import msgspec
 
 from llmtel.errors import LlmtelError, UsageError, did_you_mean
 from llmtel.experiments.readout import Readout
+from llmtel.warehouse.query import rows_if_built
 
 
 def experiment_names(connection: duckdb.DuckDBPyConnection) -> list[str]:
     """Every experiment that is declared or turns up in the logs."""
-    try:
-        rows = connection.execute("select experiment from internal.experiment_readouts order by 1").fetchall()
-    except duckdb.CatalogException:
-        return []
-    return [name for (name,) in rows]
+    rows = rows_if_built(connection, "select experiment from internal.experiment_readouts order by 1")
+    return [row["experiment"] for row in rows]
 
 
 def load_readout(connection: duckdb.DuckDBPyConnection, name: str, as_of: date | None = None) -> Readout:

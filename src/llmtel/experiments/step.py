@@ -10,8 +10,8 @@ from llmtel.experiments.plans import Plan, read_plans
 from llmtel.experiments.readout import Readout
 from llmtel.progress import Progress, unwatched
 from llmtel.warehouse.draft import Draft
-from llmtel.warehouse.rows import Columns, write_rows
-from llmtel.warehouse.tables import write_table
+from llmtel.warehouse.query import rows_if_built
+from llmtel.warehouse.tables import Columns, write_rows, write_table
 
 _STORED = pa.schema([("experiment", pa.string()), ("plan", pa.string()), ("readout", pa.string())])
 
@@ -137,15 +137,11 @@ def write_readouts(draft: Draft, progress: Progress = unwatched) -> list[str]:
 
 
 def _still_current(connection: duckdb.DuckDBPyConnection, plans: list[Plan]) -> dict[str, Readout]:
-    try:
-        rows = connection.execute(
-            "select experiment, plan, readout from internal.experiment_readouts"
-        ).fetchall()
-    except duckdb.CatalogException:
-        return {}
     current = {repr(plan) for plan in plans}
     return {
-        name: msgspec.json.decode(readout, type=Readout) for name, plan, readout in rows if plan in current
+        row["experiment"]: msgspec.json.decode(row["readout"], type=Readout)
+        for row in rows_if_built(connection, "from internal.experiment_readouts")
+        if row["plan"] in current
     }
 
 

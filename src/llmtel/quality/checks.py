@@ -1,12 +1,13 @@
 """A check's outcome, and the table `quality_checks`."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 import duckdb
 import pyarrow as pa
 
-from llmtel.warehouse.rows import write_rows
+from llmtel.warehouse.query import read_rows
+from llmtel.warehouse.tables import write_rows
 
 _COLUMNS = {
     "suite": (pa.string(), "The Great Expectations suite."),
@@ -42,10 +43,7 @@ class Check:
 
 
 def read_checks(connection: duckdb.DuckDBPyConnection) -> list[Check]:
-    columns = ", ".join(field.name for field in fields(Check))
-    return [
-        Check(*row) for row in connection.execute(f"select {columns} from main.quality_checks").fetchall()
-    ]
+    return [Check(**row) for row in read_rows(connection, "from main.quality_checks")]
 
 
 def write_checks(connection: duckdb.DuckDBPyConnection, checks: list[Check]) -> None:

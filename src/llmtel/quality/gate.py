@@ -16,6 +16,7 @@ from llmtel.progress import Progress, unwatched
 from llmtel.project import PROJECT_DIR
 from llmtel.quality.checks import Check, write_checks
 from llmtel.warehouse.draft import Draft
+from llmtel.warehouse.query import rows_if_built
 
 
 def gather(draft: Draft, progress: Progress = unwatched) -> dict[Path, pa.Table]:
@@ -66,13 +67,10 @@ def check(draft: Draft, tables: dict[Path, pa.Table]) -> list[str]:
 
 def _checked_load_id(connection: duckdb.DuckDBPyConnection) -> int:
     """The last load of the build that the draft started from; 0 if it started empty."""
-    try:
-        [(load_id,)] = connection.execute(
-            "select max(last_load_id) from main.builds where is_current"
-        ).fetchall()
-    except duckdb.CatalogException:
-        return 0
-    return load_id or 0
+    builds = rows_if_built(
+        connection, "select max(last_load_id) as load_id from main.builds where is_current"
+    )
+    return (builds[0]["load_id"] or 0) if builds else 0
 
 
 def _sentence(check: Check) -> str:

@@ -23,7 +23,7 @@ class Calendar:
 
     @property
     def is_long(self) -> bool:
-        """Whether the last four weeks say more than all days at once would."""
+        """Whether there are so many days that the report should open on the last four weeks."""
         return self.day_count - len(self.blank_days) > 29
 
     def number(self, day: date) -> int:
@@ -31,7 +31,7 @@ class Calendar:
 
 
 def read_calendar(connection: duckdb.DuckDBPyConnection, most_days: int) -> Calendar | None:
-    """The log's last days; None when it has no record."""
+    """The last `most_days` days of the log, or None if the log is empty."""
     [(log_first_day, last_day, first_whole_day, last_whole_day, last_at, timezone)] = connection.execute(
         "select first_day, last_day, first_complete_day, last_complete_day, last_at, timezone "
         "from internal.int_log_span, inputs.build"

@@ -1,8 +1,7 @@
-"""Everything that the page's script filters and draws: the layout, cut down to what the logs can give."""
+"""Reads the data that the page's script draws, and leaves out the tiles and panels that have none."""
 
 import re
 from dataclasses import asdict, dataclass, replace
-from datetime import timedelta
 from typing import Any
 
 import duckdb
@@ -17,7 +16,7 @@ from llmtel.report.series import (
     number_segments,
     read_catalogue,
 )
-from llmtel.report.tables import columns, rows
+from llmtel.warehouse.query import read_rows
 
 HOURLY_DAYS = 42
 MOST_OWN_METRICS = 12
@@ -26,10 +25,41 @@ _EVALUATION_MEASURE = re.compile(
     r"measure\.(correct|confidence|(claim|citation)_(recall|precision)|pdqi9\..+)"
 )
 
+# In these queries $1 is the report's first day, from which the page numbers days, and $2 is its last.
+_HOURS = f"""
+    select f as feature, m as model, day - $1 as day, hour,
+        sum(calls)::bigint as calls, sum(responses_429)::bigint as responses_429
+    from {by_position("rate_limits_hourly")}
+    where day between $1 and $2 and $2 - day < {HOURLY_DAYS} and responses_429 is not null
+    group by all order by all
+"""
+_VERDICTS = f"""
+    select coalesce(side, '') as side, category, f as feature, m as model, day - $1 as day,
+        sum(filtered_calls)::bigint as filtered, sum(calls - filtered_calls)::bigint as flagged
+    from {by_position("content_filter_daily")}
+    where day between $1 and $2 group by all order by all
+"""
+# In each row the feature, the model or both are NULL, which means all of them.
+_TOXIC_KINDS = """
+    select
+        if(dimension = 'feature', position, null) as feature,
+        if(dimension = 'model', position, null) as model,
+        day - $1 as day, entry.key as category, entry.value::bigint as responses
+    from (select *, unnest(map_entries(toxic_by_category)) as entry from toxicity_daily)
+    left join report_segments using (dimension, segment)
+    where day between $1 and $2 and (dimension = 'all' or position is not null) order by all
+"""
+_COHORTS = """
+    select grain, cohort_start - $1 as day, period as age, cohort_users as users, retained_users as retained
+    from retention_cohorts
+    where cohort_start >= $1 - 6 and retained_users is not null and period between 1 and if(grain = 'day', 14, 26)
+    order by all
+"""
+
 
 @dataclass(frozen=True)
 class Shown:
-    """A section, as far as there is data for it."""
+    """The parts of a section that have data, and the metrics that it lacks."""
 
     section: layout.Section
     tiles: list[str]
@@ -42,7 +72,6 @@ class Shown:
 class Figures:
     sections: dict[str, Shown]
     overview: list[str]
-    labels: dict[str, str]
     data: dict[str, Any]
 
 
@@ -56,12 +85,15 @@ def read_figures(connection: duckdb.DuckDBPyConnection, calendar: Calendar) -> F
     wanted = [catalogue[name] for name in _names(*sections) if name in catalogue]
     fill_series(connection, calendar, [metric for metric in wanted if metric.is_available])
     for metric in wanted:
-        if metric.name in layout.DRIVER_INPUTS:
+        if metric.name in layout.DRIVER_INPUTS:  # Only their series by both feature and model are used.
             metric.series = {key: one for key, one in metric.series.items() if all(key.split("/"))}
     metrics = {metric.name: metric for metric in wanted} | _toxicity_interval(connection, calendar)
     known = {name: metric for name, metric in metrics.items() if metric.series}
-    verdicts, toxic_kinds = _verdicts(connection, calendar), _toxic_kinds(connection, calendar)
-    cohorts = _cohorts(connection, calendar)
+    hours, verdicts, toxic_kinds = (
+        connection.sql(query, params=[calendar.first_day, calendar.last_day]).to_arrow_table().to_pydict()
+        for query in (_HOURS, _VERDICTS, _TOXIC_KINDS)
+    )
+    cohorts = read_rows(connection, _COHORTS, calendar.first_day)
     tables = {"categories": verdicts["day"], "toxic_kinds": toxic_kinds["day"], "cohorts": cohorts}
     empty = {kind for kind, table in tables.items() if not table}
     if len(segments["feature"]) < 2:
@@ -69,7 +101,6 @@ def read_figures(connection: duckdb.DuckDBPyConnection, calendar: Calendar) -> F
     shown = {section.id: _show(section, metrics, empty) for section in sections}
     overview = [name for name in layout.OVERVIEW if name in known][:6]
     labels = {name: label for section in sections for name, label in section.tiles.items()}
-    hours_from = max(calendar.first_day, calendar.last_day - timedelta(HOURLY_DAYS - 1))
     arrays: dict[tuple[float | None, ...], int] = {}
     for_script = [_for_script(metric, labels, arrays) for metric in known.values()]
     data = {
@@ -89,13 +120,13 @@ def read_figures(connection: duckdb.DuckDBPyConnection, calendar: Calendar) -> F
             key: {"tiles": one.tiles, "panels": [asdict(panel) for panel in one.panels]}
             for key, one in shown.items()
         },
-        "hours_from": calendar.number(hours_from),
-        "hours": _hours(connection, calendar, calendar.number(hours_from)),
+        "hours_from": max(0, calendar.day_count - HOURLY_DAYS),
+        "hours": hours,
         "verdicts": verdicts,
         "toxic_kinds": toxic_kinds,
         "cohorts": cohorts,
     }
-    return Figures(shown, overview, labels, data)
+    return Figures(shown, overview, data)
 
 
 def _names(*sections: layout.Section) -> list[str]:
@@ -110,10 +141,11 @@ def _show(section: layout.Section, metrics: dict[str, Metric], empty_kinds: set[
     panels = []
     for panel in section.panels:
         names = tuple(name for name in panel.metrics if name in known)
-        # Lines and bars each stand alone; the other kinds are built round their first metric.
+        # Lines and bars can draw any of their metrics. The other kinds of panel need their first one.
         has_data = names and (panel.kind in ("lines", "bars") or panel.metrics[0] in names)
         if has_data and panel.kind not in empty_kinds:
             panels.append(replace(panel, metrics=names))
+    # Panels stand two to a row, so an odd one out takes the whole width.
     halves = [at for at, panel in enumerate(panels) if not panel.is_wide]
     if len(halves) % 2:
         panels[halves[-1]] = replace(panels[halves[-1]], is_wide=True)
@@ -129,7 +161,7 @@ def _show(section: layout.Section, metrics: dict[str, Metric], empty_kinds: set[
 def _for_script(
     metric: Metric, labels: dict[str, str], arrays: dict[tuple[float | None, ...], int]
 ) -> dict[str, Any]:
-    """Many rates share a denominator, so a series names its arrays by position and each travels once."""
+    """Many rates share a denominator. To embed each array once, a series holds indexes into `arrays`."""
     label = labels.get(metric.name, metric.name)
     return vars(metric) | {
         "series": {
@@ -150,77 +182,14 @@ def _own_metrics(connection: duckdb.DuckDBPyConnection, catalogue: dict[str, Met
         "group by metric order by sum(denominator) desc, metric"
     ).fetchall()
     declared = sorted(name for name, metric in catalogue.items() if metric.is_own)
-    return [*declared, *(name for (name,) in measures if not _EVALUATION_MEASURE.fullmatch(name))][
-        :MOST_OWN_METRICS
-    ]
+    logged = [name for (name,) in measures if not _EVALUATION_MEASURE.fullmatch(name)]
+    return (declared + logged)[:MOST_OWN_METRICS]
 
 
 def _toxicity_interval(connection: duckdb.DuckDBPyConnection, calendar: Calendar) -> dict[str, Metric]:
-    """The ends of each day's interval, which are columns of the toxicity table and no metrics."""
+    """The ends of each day's interval. They are not in the catalogue, so they come from `toxicity_daily`."""
     found = {}
     for name in ("toxic_fraction_low", "toxic_fraction_high"):
         found[name] = Metric(name, "", "", "fraction", "lower", "daily", is_available=True, is_own=False)
         fill_from_column(connection, calendar, found[name], "toxicity_daily")
     return found
-
-
-def _hours(connection: duckdb.DuckDBPyConnection, calendar: Calendar, first: int) -> dict[str, list[Any]]:
-    return columns(
-        connection,
-        f"""
-        select f as feature, m as model, day - $1 as day, hour,
-            sum(calls)::bigint as calls, sum(responses_429)::bigint as responses_429
-        from {by_position("rate_limits_hourly")}
-        where day - $1 >= $2 and day <= $3 and responses_429 is not null group by all order by all
-        """,
-        calendar.first_day,
-        first,
-        calendar.last_day,
-    )
-
-
-def _verdicts(connection: duckdb.DuckDBPyConnection, calendar: Calendar) -> dict[str, list[Any]]:
-    return columns(
-        connection,
-        f"""
-        select coalesce(side, '') as side, category, f as feature, m as model, day - $1 as day,
-            sum(filtered_calls)::bigint as filtered, sum(calls - filtered_calls)::bigint as flagged
-        from {by_position("content_filter_daily")}
-        where day between $1 and $2 group by all order by all
-        """,
-        calendar.first_day,
-        calendar.last_day,
-    )
-
-
-def _toxic_kinds(connection: duckdb.DuckDBPyConnection, calendar: Calendar) -> dict[str, list[Any]]:
-    """In each row the feature, the model or both are NULL, which means all of them."""
-    return columns(
-        connection,
-        """
-        select
-            if(dimension = 'feature', position, null) as feature,
-            if(dimension = 'model', position, null) as model,
-            day - $1 as day, entry.key as category, entry.value::bigint as responses
-        from (select *, unnest(map_entries(toxic_by_category)) as entry from toxicity_daily)
-        left join report_segments using (dimension, segment)
-        where day between $1 and $2 and (dimension = 'all' or position is not null) order by all
-        """,
-        calendar.first_day,
-        calendar.last_day,
-    )
-
-
-def _cohorts(connection: duckdb.DuckDBPyConnection, calendar: Calendar) -> list[dict[str, Any]]:
-    return rows(
-        connection,
-        """
-        select grain, cohort_start - $1 as day, period as age,
-            cohort_users as users, retained_users as retained
-        from retention_cohorts
-        where cohort_start >= $1 - 6 and retained_users is not null
-            and period between 1 and if(grain = 'day', 14, 26)
-        order by all
-        """,
-        calendar.first_day,
-    )

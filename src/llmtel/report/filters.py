@@ -37,7 +37,7 @@ def moment(value: datetime | None) -> str:
 
 
 def with_code(text: str | None) -> Markup:
-    """A sentence, escaped, with what it has between backticks set as code."""
+    """Escape a sentence, and set the parts between backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text or ""))))
 
 

@@ -20,7 +20,7 @@ class Section:
     title: str
     what_to_log: str
     tiles: dict[str, str]
-    """Metric and label."""
+    """Each tile's label, by the name of its metric."""
     panels: tuple[Panel, ...] = ()
 
 
@@ -58,7 +58,7 @@ OVERVIEW = (
 """The first six that the logs can give lead the report."""
 
 DRIVER_INPUTS = ("priced_calls", "output_cost_usd", "cached_cost_usd", "cached_tokens")
-"""Shown nowhere, and needed only by feature and model at once."""
+"""Metrics that only the panel "What moved the cost" needs. They have no tile or chart of their own."""
 
 COST = Section(
     "cost",
@@ -278,7 +278,7 @@ LEGENDS = {
     "documents_edited_with_llm": "Edited",
     "llm_documents_read": "Read",
 } | {f"{name}_p{n}": f"p{n}" for name in ("latency_ms", "ttft_ms", "first_render_ms") for n in (50, 95, 99)}
-"""A metric's name in a chart's legend, where its tile's label will not do."""
+"""Names for a chart's legend, for the metrics that have no tile or whose tile's label is too long."""
 
 BASES = {
     "accept_rate": "seen",

@@ -9,7 +9,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def escape(text: str) -> str:
-    """On one line, and with nothing that a Markdown reader would take for markup or a link."""
+    """Put the text on one line, and escape whatever a Markdown reader would take for markup or a link."""
     return _MARKUP.sub(r"\\\g<0>", _CONTROL.sub(" ", text))
 
 
@@ -20,7 +20,7 @@ def bullets(items: Iterable[str]) -> str:
 def table(
     header: Sequence[str], rows: Iterable[Sequence[str]], numbers: Container[int], right: str = "---:"
 ) -> str:
-    """Escapes every cell. The columns in `numbers` are aligned right, by the rule `right`."""
+    """Escapes every cell. The columns in `numbers` are aligned right, with `right` under their header."""
     rule = [right if column in numbers else "---" for column in range(len(header))]
     lines = [map(escape, header), rule, *(map(escape, row) for row in rows)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -25,18 +25,15 @@ def render_document(title: str, body_html: str) -> str:
 
 
 def render(template: str, scripts: Sequence[str] = (), **context: object) -> str:
-    """Only these scripts may run and nothing may be fetched, whatever text the logs put in the page."""
+    """The page's security policy allows only `scripts` and no fetching, in case a log injects markup."""
     hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
     allowed = " ".join(f"'sha256-{digest}'" for digest in hashes) or "'none'"
-    return (
-        _templates()
-        .get_template(template)
-        .render(
-            policy=f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src {allowed}",
-            style=Markup(_asset("page.css") + _asset("figures.css")),
-            scripts=[Markup(script) for script in scripts],
-            **context,
-        )
+    page = _templates().get_template(template)
+    return page.render(
+        policy=f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src {allowed}",
+        style=Markup(_asset("page.css") + _asset("figures.css")),
+        scripts=[Markup(script) for script in scripts],
+        **context,
     )
 
 
@@ -58,7 +55,7 @@ def _vega(cache_dir: Path | None) -> str:
     path = cache_dir / f"vega-{metadata.version('vl-convert-python')}.js"
     with contextlib.suppress(OSError):
         return path.read_text(encoding="utf-8")
-    # Whoever may only read the workspace waits for the bundle each time.
+    # In a read-only workspace the bundle cannot be saved, so it is made again each time.
     with contextlib.suppress(OSError), replacing(path) as scratch:
         scratch.write_text(_bundle(), encoding="utf-8")
     return _bundle()
@@ -68,9 +65,9 @@ def _vega(cache_dir: Path | None) -> str:
 def _bundle() -> str:
     import vl_convert
 
-    # The bundle declares thousands of short names, which must not meet ours.
     script = vl_convert.javascript_bundle(None).replace("</script", "<\\/script")  # type: ignore[arg-type]
-    # A browser hashes a script after it has normalised the line ends.
+    # The wrapping function keeps the bundle's thousands of short names from clashing with ours. Line ends
+    # are normalised because a browser does so before it checks the script's hash against the policy.
     return '(() => {"use strict";\n' + script.replace("\r\n", "\n").replace("\r", "\n") + "\n})();"
 
 

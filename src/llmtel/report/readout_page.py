@@ -4,14 +4,12 @@ A readout arrives as the JSON that is kept in the warehouse, or as a dataclass o
 """
 
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from llmtel import figures
 from llmtel.report import filters, page
-
-Json = dict[str, Any]
+from llmtel.warehouse.query import Row
 
 
 def render_readout(readout: object, cache_dir: Path | None = None, is_synthetic: bool = False) -> str:
@@ -27,8 +25,8 @@ def render_readout(readout: object, cache_dir: Path | None = None, is_synthetic:
     )
 
 
-def effects(readout: Json) -> list[Json]:
-    """Goals and guardrails on the scale of their margins: a lift, or a difference where the margin is one."""
+def effects(readout: Row) -> list[Row]:
+    """Goals and guardrails for the forest plot: as lifts, or as differences where the margin is absolute."""
     invalid = {verdict["variant"] for verdict in readout["verdicts"] if verdict["verdict"] == "invalid"}
     rows = []
     for result in readout["results"]:

@@ -1,7 +1,8 @@
-"""Daily values of the report's metrics, in the form that lets the page filter them and stay right.
+"""Daily values of the report's metrics, in a form from which the page can work out any filtered total.
 
-A ratio travels as its two sides. A percentile or a distinct count travels for each scope that it was
-computed for, and is never combined. A scope's key is "FEATURE/MODEL": positions, or empty for all.
+A ratio is embedded as its numerator and denominator. A percentile or a distinct count cannot be combined, so
+it is embedded for each scope that it was computed for. A scope's key is "FEATURE/MODEL", where each part is
+a position in the list of features or models, or empty for all of them.
 """
 
 from collections.abc import Iterable
@@ -14,11 +15,13 @@ from llmtel.catalog.metric import Rollup
 from llmtel.catalog.stored import read_metrics
 from llmtel.figures import scale
 from llmtel.report.days import Calendar
+from llmtel.warehouse.published import quote
 
 MOST_FEATURES, MOST_MODELS, MOST_COMPONENTS = 60, 24, 6
 UNNAMED = "(none)"
 
-# By feature and model at once there are only the wide tables, with a ratio's value and this denominator.
+# Only these tables have values by feature and model at once. They hold a ratio but not its numerator, which
+# is recovered by multiplying the ratio by the column that is named below.
 _PAIR_TABLES = ("usage_daily", "rate_limits_daily", "latency_daily")
 PAIR_DENOMINATORS = {
     "tokens_per_call": "calls_with_usage",
@@ -49,21 +52,19 @@ class Metric:
     is_available: bool
     is_own: bool
     kept_by: list[str] = field(default_factory=list)
+    """The dimensions that it has series for. "pair" stands for feature and model at once."""
     unfinished_days: list[int] = field(default_factory=list)
     series: dict[str, Series] = field(default_factory=dict)
 
 
 def read_catalogue(connection: duckdb.DuckDBPyConnection) -> dict[str, Metric]:
-    stored = read_metrics(connection)
-    rows = connection.execute(
+    stored, catalogue = read_metrics(connection), {}
+    for name, description, needs, unit, better, is_available, is_own in connection.execute(
         "select metric, description, needs, unit, better, is_available, not is_built_in from metrics"
-    ).fetchall()
-    return {
-        name: Metric(
-            name, description, needs, scale(unit), better, stored[name.partition(".")[0]].rollup, *rest
-        )
-        for name, description, needs, unit, better, *rest in rows
-    }
+    ).fetchall():
+        rollup = stored[name.partition(".")[0]].rollup
+        catalogue[name] = Metric(name, description, needs, scale(unit), better, rollup, is_available, is_own)
+    return catalogue
 
 
 def number_segments(connection: duckdb.DuckDBPyConnection, calendar: Calendar) -> dict[str, list[str]]:
@@ -123,7 +124,9 @@ def fill_series(connection: duckdb.DuckDBPyConnection, calendar: Calendar, metri
         column: table for table in reversed(_PAIR_TABLES) for column in connection.table(table).columns
     }
     for metric in metrics:
-        _fill(connection, calendar, metric, _long_rows(metric), metric.name)
+        sides = "numerator, denominator" if metric.form == "ratio" else "value, null"
+        table = f"(from metrics_daily where metric = {quote(metric.name)})"
+        _fill(connection, calendar, metric, _keyed(sides, table))
         denominator = PAIR_DENOMINATORS.get(metric.name)
         if metric.name in pair_tables and (metric.form != "ratio" or denominator):
             sides = (
@@ -145,13 +148,8 @@ def fill_series(connection: duckdb.DuckDBPyConnection, calendar: Calendar, metri
 def fill_from_column(
     connection: duckdb.DuckDBPyConnection, calendar: Calendar, metric: Metric, table: str
 ) -> None:
-    """For a column of a table that has a row per day, dimension and segment."""
+    """Read a metric from the column of its name, in a table with a row per day, dimension and segment."""
     _fill(connection, calendar, metric, _keyed(f"{metric.name}, null", table))
-
-
-def _long_rows(metric: Metric) -> str:
-    sides = "numerator, denominator" if metric.form == "ratio" else "value, null"
-    return _keyed(sides, "(from metrics_daily where metric = $name)")
 
 
 def _keyed(sides: str, table: str) -> str:
@@ -170,14 +168,8 @@ def _keyed(sides: str, table: str) -> str:
     """
 
 
-def _fill(
-    connection: duckdb.DuckDBPyConnection,
-    calendar: Calendar,
-    metric: Metric,
-    rows: str,
-    name: str | None = None,
-) -> None:
-    # What is never added up needs only the digits that are shown.
+def _fill(connection: duckdb.DuckDBPyConnection, calendar: Calendar, metric: Metric, rows: str) -> None:
+    # Values that the page adds up keep more digits than it shows, so that rounding errors stay out of sight.
     digits = 4 if metric.form == "daily" else 7
     found = connection.execute(
         f"""
@@ -191,7 +183,7 @@ def _fill(
         )
         group by all order by key
         """,
-        {"first": calendar.first_day, "last": calendar.last_day} | ({"name": name} if name else {}),
+        {"first": calendar.first_day, "last": calendar.last_day},
     ).fetchall()
     for dimension, key, days, values, denominators in found:
         if dimension not in metric.kept_by:

@@ -1,13 +1,12 @@
 """The nightly step: writes report.html from the published warehouse.
 
-The metrics come from `figures`. This module reads what the page's filters do not apply to: alerts, checks,
-readouts and evaluations.
+`report/figures.py` reads the metrics. This module reads what the page's filters do not apply to: alerts,
+checks, readouts and evaluations.
 """
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
@@ -17,11 +16,9 @@ from llmtel.report import page
 from llmtel.report.days import read_calendar
 from llmtel.report.figures import read_figures
 from llmtel.report.readout_page import effects
-from llmtel.report.tables import rows, rows_if_built
 from llmtel.warehouse import published
+from llmtel.warehouse.query import Row, read_rows, rows_if_built
 from llmtel.workspace import Workspace
-
-Row = dict[str, Any]
 
 MOST_ALERTS = 50
 MOST_READOUTS = 12
@@ -54,7 +51,7 @@ class Comparison:
     cells: dict[str, dict[str, Row]]
     left_out: int
     leading: list[str]
-    """One metric of each family."""
+    """The metrics that stay in view when the table is long: one of each family."""
 
 
 def write_report(workspace: Workspace) -> Path:
@@ -80,7 +77,7 @@ def _render(connection: duckdb.DuckDBPyConnection, workspace: Workspace, most_da
     figures = calendar and read_figures(connection, calendar)
     readouts = _read_readouts(connection)
     drawn = [[row for row in effects(readout) if row["is_valid"]] for readout in readouts[:MOST_READOUTS]]
-    calibration = _read_calibration(connection)
+    calibration = rows_if_built(connection, "from calibration_bins where dimension = 'all' order by bin")
     return page.render(
         "report.html",
         scripts=page.chart_scripts(_SCRIPTS, workspace.private_dir / "cache"),
@@ -109,7 +106,7 @@ def _read_health(connection: duckdb.DuckDBPyConnection) -> Health:
     )
     checks = rows_if_built(connection, "from quality_checks order by suite, check_name")
     builds = rows_if_built(connection, "from builds order by started_at desc limit 14")
-    [records] = rows(
+    [records] = read_rows(
         connection,
         "select count(distinct source_file) as files, "
         "coalesce(sum(columns('^(records|calls|events|duplicates|ignored|rejected|borrowed_times)$')), 0) "
@@ -123,7 +120,7 @@ def _read_health(connection: duckdb.DuckDBPyConnection) -> Health:
         build=next((build for build in builds if build["is_current"]), None),
         bad_builds=[build for build in builds if build["status"] != "published"],
         records=records,
-        rejects=rows(
+        rejects=read_rows(
             connection,
             """
             select reason, count(*) as records,
@@ -137,7 +134,7 @@ def _read_health(connection: duckdb.DuckDBPyConnection) -> Health:
 
 
 def _read_readouts(connection: duckdb.DuckDBPyConnection) -> list[Row]:
-    """Running experiments first, and of those the ones that ask for a decision."""
+    """Running experiments come first, and among them those whose verdict calls for a decision."""
     stored = rows_if_built(connection, "select readout from internal.experiment_readouts")
     readouts = [json.loads(row["readout"]) for row in stored]
     urgency = ("do_not_ship", "ship", "ready_for_ab", "invalid", "inconclusive", "keep_running", None)
@@ -150,7 +147,7 @@ def _read_readouts(connection: duckdb.DuckDBPyConnection) -> list[Row]:
 
 
 def _read_toxicity(connection: duckdb.DuckDBPyConnection) -> Row | None:
-    """How the last scored day was scored."""
+    """The last day with toxicity scores. The report quotes its scorer, threshold and coverage."""
     query = "from toxicity_daily where dimension = 'all' and scored_responses > 0 order by day desc limit 1"
     return next(iter(rows_if_built(connection, query)), None)
 
@@ -189,8 +186,3 @@ def _compare(dimension: str, found: list[Row]) -> Comparison:
             leading[row["family"]] = row["metric"]
     left_out = len(segments[_MOST_SEGMENTS:])
     return Comparison(dimension, segments[:_MOST_SEGMENTS], cells, left_out, list(leading.values()))
-
-
-def _read_calibration(connection: duckdb.DuckDBPyConnection) -> list[Row]:
-    query = "from calibration_bins where dimension = 'all' order by bin"
-    return rows_if_built(connection, query)

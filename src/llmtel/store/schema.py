@@ -1,127 +1,150 @@
 """The columns of the store. Readers write facts here; dbt turns them into outcomes and metrics.
 
-NULL always means that the record does not say. Times are UTC, with no zone attached.
+Each field of a row is a column, in the order in which they are stored. NULL always means that the record
+does not say. Times are UTC, with no zone attached.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any
 
+import msgspec
 import pyarrow as pa
 import xxhash
 
-_TEXT_MAP = pa.map_(pa.string(), pa.string())
+Int32 = Annotated[int, "32 bits"]
+Time = Annotated[int, "microseconds since 1970"]
+Pairs = tuple[tuple[str, str], ...]
+Verdict = tuple[str, str, str | None, bool, int | None]
+"""A content filter's verdict, with the fields of `_VERDICT`."""
 
-_PROVENANCE = [
-    ("load_id", pa.int32()),
-    # Stays the same while a file grows, so that identical lines can be numbered across loads.
-    ("file_id", pa.string()),
-    ("source_file", pa.string()),
-    ("source_line", pa.int64()),
+_VERDICT = {
+    "side": pa.string(),
+    "category": pa.string(),
+    "severity": pa.string(),
+    "is_filtered": pa.bool_(),
+    "choice_index": pa.int32(),
+}
+_ARROW_TYPES: dict[Any, pa.DataType] = {
+    str | None: pa.string(),
+    bool | None: pa.bool_(),
+    int | None: pa.int64(),
+    Int32 | None: pa.int32(),
+    float | None: pa.float64(),
+    Time | None: pa.timestamp("us"),
+    Pairs | None: pa.map_(pa.string(), pa.string()),
+    list[str] | None: pa.list_(pa.string()),
+    list[int] | None: pa.list_(pa.int64()),
+    list[Verdict] | None: pa.list_(pa.struct(_VERDICT)),
+}
+
+# Every table starts with these. A file keeps its id while it grows, so that identical lines can be numbered
+# across loads.
+_PROVENANCE = [("load_id", pa.int32()), ("file_id", pa.string()), ("source_file", pa.string())]
+
+
+class Row(msgspec.Struct, gc=False):
+    source_line: int = 0
+
+
+class RejectRow(Row, gc=False):
+    reason: str = ""
+
+
+class CallRow(Row, gc=False):
     # 128 bits in hex. It is the identity of a record that has no id, and breaks ties in a merge.
-    ("content_hash", pa.string()),
-]
+    content_hash: str = ""
+    response_id: str | None = None
+    request_id: str | None = None
+    time: Time | None = msgspec.field(default=None, name="started_at")
+    is_time_borrowed: bool = False
+    provider: str | None = None  # openai, azure, or as logged
+    api: str | None = None  # chat, completions, embeddings, responses, ...
+    model: str | None = None  # the one that answered
+    requested_model: str | None = None
+    deployment: str | None = None
+    region: str | None = None
+    service_tier: str | None = None  # the one served
+    is_batch: bool | None = None
+    feature: str | None = None
+    tenant_id: str | None = None
+    user_id: str | None = None
+    session_id: str | None = None
+    conversation_id: str | None = None
+    interaction_id: str | None = None
+    is_interaction_from_trace: bool = False  # a trace's id, for want of the application's own
+    experiments: Pairs | None = None
+    is_shadow: bool | None = None
+    is_stream: bool | None = None
+    is_cache_hit: bool | None = None  # answered from an app's or proxy's own cache, at no provider cost
+    status_code: Int32 | None = None
+    has_error: bool = False  # an error anywhere: the body, the stream or the wrapper
+    is_connection_error: bool = False  # a timeout or a lost connection
+    error_code: str | None = None
+    error_type: str | None = None
+    error_source: str | None = None  # gateway, where it is known not to be the provider
+    finish_reason: str | None = None  # the first choice's; for Responses the incomplete reason or status
+    other_finish_reasons: str | None = None  # the further choices', joined by commas
+    has_refusal: bool | None = None
+    is_unfinished: bool | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    latency_ms: float | None = None
+    ttft_ms: float | None = None
+    tags: Pairs | None = None
+    verdicts: list[Verdict] | None = None  # only those filtered, detected or above safe
+    is_filter_checked: bool | None = None  # true: it gave verdicts; false: it said that it did not run
+    first_token_logprob: float | None = None
+    prompt_text: str | None = None
+    prompt_hash: int | None = None
+    prompt_chars: Int32 | None = None
+    response_text: str | None = None  # the first choice's
+    response_hash: int | None = None
+    response_chars: Int32 | None = None
+    other_texts: list[str] | None = None  # the further choices', where not empty or filtered
+    other_hashes: list[int] | None = None
 
-VERDICT = pa.struct(
-    [
-        ("side", pa.string()),
-        ("category", pa.string()),
-        ("severity", pa.string()),
-        ("is_filtered", pa.bool_()),
-        ("choice_index", pa.int32()),
-    ]
-)
 
-CALLS = pa.schema(
-    [
-        *_PROVENANCE,
-        ("response_id", pa.string()),
-        ("request_id", pa.string()),
-        ("started_at", pa.timestamp("us")),
-        ("is_time_borrowed", pa.bool_()),
-        ("provider", pa.string()),  # openai, azure, or as logged
-        ("api", pa.string()),  # chat, completions, embeddings, responses, ...
-        ("model", pa.string()),  # the one that answered
-        ("requested_model", pa.string()),
-        ("deployment", pa.string()),
-        ("region", pa.string()),
-        ("service_tier", pa.string()),  # the one served
-        ("is_batch", pa.bool_()),
-        ("feature", pa.string()),
-        ("tenant_id", pa.string()),
-        ("user_id", pa.string()),
-        ("session_id", pa.string()),
-        ("conversation_id", pa.string()),
-        ("interaction_id", pa.string()),
-        ("is_interaction_from_trace", pa.bool_()),  # a trace's id, for want of the application's own
-        ("experiments", _TEXT_MAP),
-        ("is_shadow", pa.bool_()),
-        ("is_stream", pa.bool_()),
-        ("is_cache_hit", pa.bool_()),  # answered from an app's or proxy's own cache, at no provider cost
-        ("status_code", pa.int32()),
-        ("has_error", pa.bool_()),  # an error anywhere: the body, the stream or the wrapper
-        ("is_connection_error", pa.bool_()),  # a timeout or a lost connection
-        ("error_code", pa.string()),
-        ("error_type", pa.string()),
-        ("error_source", pa.string()),  # gateway, where it is known not to be the provider
-        ("finish_reason", pa.string()),  # the first choice's; for Responses the incomplete reason or status
-        ("other_finish_reasons", pa.string()),  # the further choices', joined by commas
-        ("has_refusal", pa.bool_()),
-        ("is_unfinished", pa.bool_()),
-        ("prompt_tokens", pa.int64()),
-        ("completion_tokens", pa.int64()),
-        ("cached_tokens", pa.int64()),
-        ("cache_write_tokens", pa.int64()),
-        ("reasoning_tokens", pa.int64()),
-        ("latency_ms", pa.float64()),
-        ("ttft_ms", pa.float64()),
-        ("tags", _TEXT_MAP),
-        ("verdicts", pa.list_(VERDICT)),  # only those filtered, detected or above safe
-        ("is_filter_checked", pa.bool_()),  # true: it gave verdicts; false: it said that it did not run
-        ("first_token_logprob", pa.float64()),
-        ("prompt_text", pa.string()),
-        ("prompt_hash", pa.int64()),
-        ("prompt_chars", pa.int32()),
-        ("response_text", pa.string()),  # the first choice's
-        ("response_hash", pa.int64()),
-        ("response_chars", pa.int32()),
-        ("other_texts", pa.list_(pa.string())),  # the further choices', where not empty or filtered
-        ("other_hashes", pa.list_(pa.int64())),
-    ]
-)
+class EventRow(Row, gc=False):
+    content_hash: str = ""
+    event_id: str | None = None
+    time: Time | None = msgspec.field(default=None, name="occurred_at")
+    is_time_borrowed: bool = False
+    event: str | None = None
+    user_id: str | None = None
+    session_id: str | None = None
+    interaction_id: str | None = None
+    feature: str | None = None
+    document_id: str | None = None
+    experiment: str | None = None
+    variant: str | None = None
+    name: str | None = None
+    value: float | None = None
+    duration_ms: float | None = None
+    editor: str | None = None
+    artifacts: int | None = None
+    chars: int | None = None
+    tags: Pairs | None = None
+    text: str | None = None
+    text_hash: int | None = None
+    text_chars: Int32 | None = None  # 0 for an empty text, which is not the same as none
 
-EVENTS = pa.schema(
-    [
-        *_PROVENANCE,
-        ("event_id", pa.string()),
-        ("occurred_at", pa.timestamp("us")),
-        ("is_time_borrowed", pa.bool_()),
-        ("event", pa.string()),
-        ("user_id", pa.string()),
-        ("session_id", pa.string()),
-        ("interaction_id", pa.string()),
-        ("feature", pa.string()),
-        ("document_id", pa.string()),
-        ("experiment", pa.string()),
-        ("variant", pa.string()),
-        ("name", pa.string()),
-        ("value", pa.float64()),
-        ("duration_ms", pa.float64()),
-        ("editor", pa.string()),
-        ("artifacts", pa.int64()),
-        ("chars", pa.int64()),
-        ("tags", _TEXT_MAP),
-        ("text", pa.string()),
-        ("text_hash", pa.int64()),
-        ("text_chars", pa.int32()),  # 0 for an empty text, which is not the same as none
-    ]
-)
 
-REJECTS = pa.schema([*_PROVENANCE[:-1], ("reason", pa.string())])
+def _schema(row: type[Row]) -> pa.Schema:
+    columns = [(field.encode_name, _ARROW_TYPES[field.type | None]) for field in msgspec.structs.fields(row)]
+    return pa.schema(_PROVENANCE + columns)
+
+
+CALLS, EVENTS, REJECTS = _schema(CallRow), _schema(EventRow), _schema(RejectRow)
 
 # One row per file and load. records = call_records + event_records + ignored_records + rejected_records.
 FILES = pa.schema(
     [
-        *_PROVENANCE[:-2],
+        *_PROVENANCE,
         ("loaded_at", pa.timestamp("us")),
         ("format", pa.string()),
         ("records", pa.int64()),
@@ -152,3 +175,22 @@ class Dataset:
     files: tuple[Path, ...]
     where: str = "true"
     """Portable SQL that leaves out the rows which a later reading of their file has replaced."""
+
+
+def to_table(
+    rows: Sequence[Row], schema: pa.Schema, load_id: int = 0, file_id: str = "", source_file: str = ""
+) -> pa.Table:
+    if not rows:
+        return schema.empty_table()
+    shared = (load_id, file_id, source_file)
+    fields = list(schema)
+    arrays = [pa.repeat(pa.scalar(value, fields[n].type), len(rows)) for n, value in enumerate(shared)]
+    columns = zip(*map(msgspec.structs.astuple, rows), strict=True)
+    arrays += [_column(values, field) for values, field in zip(columns, fields[len(shared) :], strict=True)]
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def _column(values: tuple[object, ...], field: pa.Field) -> pa.Array:
+    if values[0] is None and values.count(None) == len(values):
+        return pa.nulls(len(values), field.type)
+    return pa.array(values, field.type)

@@ -1,7 +1,8 @@
-"""Runs a user's query on the published warehouse."""
+"""Queries on a warehouse: llmtel's own small ones, and the checks on a user's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import duckdb
 
@@ -9,6 +10,22 @@ from llmtel.errors import LlmtelError, UsageError
 
 # A PIVOT is MULTI: it first finds its columns.
 _READING = ("SELECT", "EXPLAIN", "PRAGMA", "MULTI")
+
+Row = dict[str, Any]
+
+
+def read_rows(connection: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> list[Row]:
+    result = connection.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def rows_if_built(connection: duckdb.DuckDBPyConnection, query: str) -> list[Row]:
+    """No rows where the table is missing, as from an empty draft or an earlier version's warehouse."""
+    try:
+        return read_rows(connection, query)
+    except duckdb.CatalogException:
+        return []
 
 
 def check_is_query(connection: duckdb.DuckDBPyConnection, sql: str) -> None:

@@ -5,9 +5,8 @@ import pytest
 
 from llmtel.ingest.records.schema import Event
 from llmtel.ingest.records.source_options import FIELDS
-from llmtel.ingest.rows.row_types import CallRow, EventRow
 from llmtel.settings.sources import CALL_FIELDS, EVENT_FIELDS
-from llmtel.store.schema import CALLS, EVENTS, text_hash
+from llmtel.store.schema import CALLS, EVENTS, CallRow, EventRow, text_hash
 from tests.ingest.loading import EPOCH, SAFE, TIME, assert_call, call, calls_of, chat, read_records
 
 START = datetime(2026, 3, 2, 9)

@@ -3,8 +3,7 @@
 import json
 from datetime import datetime
 
-from llmtel.ingest.rows.row_types import to_table
-from llmtel.store.schema import CALLS
+from llmtel.store.schema import CALLS, to_table
 from tests.ingest.loading import read_records
 
 START = datetime(2026, 3, 2, 9)

@@ -6,8 +6,7 @@ import random
 
 import pytest
 
-from llmtel.ingest.rows.row_types import to_table
-from llmtel.store.schema import CALLS
+from llmtel.store.schema import CALLS, to_table
 from tests.ingest.loading import read_records
 from tests.ingest.vendors import samples
 from tests.ingest.vendors.test_otlp import GEN_AI, OPEN_INFERENCE, OPEN_LLMETRY

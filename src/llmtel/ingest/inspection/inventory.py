@@ -21,8 +21,7 @@ from llmtel.ingest.records.coercion import parse_json
 from llmtel.ingest.records.schema import Record, UnreadableRecord
 from llmtel.ingest.rows.labels import clean_labels
 from llmtel.ingest.rows.reader import read_split
-from llmtel.ingest.rows.row_types import to_table
-from llmtel.store.schema import LOADED
+from llmtel.store.schema import LOADED, to_table
 
 CALL_FIELDS = (
     *("timestamp", "status_code", "error_code", "model", "deployment", "finish_reason"),

@@ -18,12 +18,11 @@ from llmtel.ingest.decoding.split import SPLIT_BYTES, SPLIT_RECORDS, FileChanged
 from llmtel.ingest.load.summary import FileSummary, Summaries, add_summaries
 from llmtel.ingest.rows.labels import clean_labels
 from llmtel.ingest.rows.reader import read_split
-from llmtel.ingest.rows.row_types import to_table
 from llmtel.processes import spawn_pool
 from llmtel.settings.runtime import Resources
 from llmtel.store.admission import Admission
 from llmtel.store.loads import write_part
-from llmtel.store.schema import LOADED
+from llmtel.store.schema import LOADED, to_table
 
 
 @dataclass(frozen=True)

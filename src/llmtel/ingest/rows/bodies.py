@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from llmtel.ingest.records.schema import BaseResponse, Body, Choice, ContentPart, Logprobs, Message, Usage
 from llmtel.ingest.rows.content_filter import read_raw_verdicts
 from llmtel.ingest.rows.errors import read_error
-from llmtel.ingest.rows.row_types import CallRow
-from llmtel.store.schema import text_hash
+from llmtel.store.schema import CallRow, text_hash
 
 APIS = {
     "chat.completion": "chat",

@@ -25,9 +25,8 @@ from llmtel.ingest.records.times import parse_time
 from llmtel.ingest.rows.bodies import read_body, read_usage
 from llmtel.ingest.rows.errors import read_code, read_error
 from llmtel.ingest.rows.labels import label_pairs, real_id
-from llmtel.ingest.rows.row_types import CallRow, Pairs
 from llmtel.ingest.rows.streams import is_sse, parse_sse, read_stream
-from llmtel.store.schema import text_hash
+from llmtel.store.schema import CallRow, Pairs, text_hash
 
 _Time = float | str | None
 

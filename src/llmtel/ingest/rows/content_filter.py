@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from llmtel.ingest.records.coercion import parse_json
 from llmtel.ingest.records.schema import MAX_LABEL_CHARS
-from llmtel.ingest.rows.row_types import CallRow, Verdict
+from llmtel.store.schema import CallRow, Verdict
 
 _SEVERITIES = (None, "safe", "low", "medium", "high")
 _CACHED_BYTES = 2000

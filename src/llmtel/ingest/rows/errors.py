@@ -6,7 +6,7 @@ from typing import Any
 from llmtel.ingest.records.coercion import NULL_WORDS, as_text, parse_object
 from llmtel.ingest.rows.content_filter import read_verdicts
 from llmtel.ingest.rows.labels import SECRET
-from llmtel.ingest.rows.row_types import CallRow
+from llmtel.store.schema import CallRow
 
 _CODE = re.compile(r"[A-Za-z0-9_.:-]{1,64}")
 _KEY_LIKE = re.compile(r"sk-.*|(?=.*[0-9])[A-Za-z0-9]{32,}")

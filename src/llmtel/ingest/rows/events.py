@@ -5,8 +5,7 @@ from datetime import tzinfo
 from llmtel.ingest.records.schema import Event, UnreadableRecord
 from llmtel.ingest.records.times import parse_time
 from llmtel.ingest.rows.labels import label_pairs, real_id
-from llmtel.ingest.rows.row_types import EventRow
-from llmtel.store.schema import text_hash
+from llmtel.store.schema import EventRow, text_hash
 
 
 def read_event(event: Event, names: dict[str, str], zone: tzinfo, date_order: str | None) -> EventRow:

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from llmtel.ingest.records.coercion import NULL_WORDS, as_text
 from llmtel.ingest.records.schema import MAX_LABEL_CHARS
-from llmtel.ingest.rows.row_types import Pairs
-from llmtel.store.schema import TEXT_COLUMNS
+from llmtel.store.schema import TEXT_COLUMNS, Pairs
 
 MAX_TAGS = 100
 _PLACEHOLDER = re.compile(

@@ -21,11 +21,11 @@ from llmtel.ingest.records.source_options import FIELDS, set_field, value_at, wi
 from llmtel.ingest.rows import classification
 from llmtel.ingest.rows.calls import read_call
 from llmtel.ingest.rows.events import read_event
-from llmtel.ingest.rows.row_types import CallRow, EventRow, RejectRow
 from llmtel.ingest.rows.streams import Stream, StreamAssembler, is_chunk
 from llmtel.ingest.vendors import vendor_of
 from llmtel.ingest.vendors.openai_batch import from_pair
 from llmtel.ingest.vendors.vendor import Vendor
+from llmtel.store.schema import CallRow, EventRow, RejectRow
 
 UNKNOWN_SHAPE = "This is neither a call nor an event. If it is one, name its fields in a [[sources]] block."
 

@@ -21,7 +21,7 @@ from llmtel.ingest.rows.bodies import (
 )
 from llmtel.ingest.rows.content_filter import read_raw_verdicts
 from llmtel.ingest.rows.errors import read_error
-from llmtel.ingest.rows.row_types import CallRow
+from llmtel.store.schema import CallRow
 
 _TERMINAL_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 

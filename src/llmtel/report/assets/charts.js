@@ -16,7 +16,7 @@ function timeFrame(series, unit, width, band = []) {
   const { points } = series[0];
   const x = dayAxis(points[0].time, points.at(-1).time, width);
   const values = [...series.flatMap(({ points }) => points.map(({ value }) => value ?? 0)), ...band.map(({ high }) => high)];
-  // All zeros would be drawn across the middle.
+  // If every value is zero, Vega-Lite would put the line in the middle of the chart, so the axis is fixed.
   const scale = values.some((value) => value) ? {} : { domain: [0, unit === "fraction" ? 0.01 : 1] };
   const axis = valueAxis(unit, unit === "number" && values.every(Number.isInteger) ? { tickMinStep: 1 } : {});
   return { x, y: (field) => quantity(field, { scale, axis }), hover: hoverLayer(dayTips(series, unit), x) };
@@ -66,7 +66,7 @@ function lineChart(series, unit, width, band) {
   };
 }
 
-// Rows are {label, value, text, color, tip}, with a label that no other row has.
+// Rows are {label, value, text, color, tip}. Labels must be unique.
 function rankChart(rows, width) {
   // On a phone, the parts of a text go one under the other.
   const lines = ({ text }) => (width < 440 ? text.split(" · ") : [text]);

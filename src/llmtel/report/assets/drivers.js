@@ -12,7 +12,7 @@ const costOf = (cells) => sum(cells.map((cell) => cell.promptCost + cell.complet
 const per = (part, whole) => (whole ? part / whole : null);
 
 function featureDrivers(before, now) {
-  // A feature that starts or stops is all volume.
+  // If a feature has calls in only one of the periods, its whole change counts as volume.
   if (!before.length || !now.length) return [costOf(now) - costOf(before), 0, 0, 0, 0];
   const total = (cells, key) => sum(cells.map((cell) => cell[key]));
   const shape = (cells) => ({
@@ -20,14 +20,15 @@ function featureDrivers(before, now) {
     completion: total(cells, "completion") / total(cells, "calls"),
     cached: per(total(cells, "cached"), total(cells, "prompt")) ?? 0,
   });
-  // The first cell's prices; the other's for a kind of token that the first never used.
+  // Takes each price from the first cell that used that kind of token.
   const prices = (...cells) => {
     const first = (rate) => cells.map(rate).find((value) => value !== null);
     const fresh = first((cell) => per(cell.promptCost - cell.cachedCost, cell.prompt - cell.cached));
     const cached = first((cell) => per(cell.cachedCost, cell.cached));
     return { fresh: fresh ?? cached ?? 0, cached: cached ?? fresh ?? 0, completion: first((cell) => per(cell.completionCost, cell.completion)) ?? 0 };
   };
-  // With the new calls and mix. A model new to the feature starts from the feature's old tokens per call.
+  // The cost with the new calls and mix, at the old prices.
+  // A model new to the feature starts from the feature's old tokens per call.
   const cost = (hasNewTokens, hasNewCache) =>
     sum(now.map((cell) => {
       const old = before.filter(({ model }) => model === cell.model);

@@ -31,7 +31,7 @@ class Figures {
     return days.length ? { from: days[0], to: days.at(-1) } : null;
   }
 
-  // A period's last seven whole days; fewer, if only so many can be compared with the week before.
+  // A period's last seven whole days, or fewer if the log does not reach a week further back for all seven.
   lastWeek(period) {
     const whole = this.whole(period);
     if (!whole) return null;
@@ -52,7 +52,7 @@ class Figures {
     return blanks(earlier) === blanks({ from, to }) ? earlier : null;
   }
 
-  // As much of a scope as a metric is kept by.
+  // Drops from a scope the filters that the metric has no series for.
   narrow(name, { feature, model }) {
     const { kept_by } = this.metrics.get(name);
     if (feature !== null && model !== null && kept_by.includes("pair")) return { feature, model };

@@ -35,7 +35,7 @@ function stacked(key, { title, metrics: [name] }, figures, scope, period) {
       .sort((a, b) => size(b) - size(a));
   const all = ranked(followed, period);
   if (!all.length) return nothing();
-  // The largest of the whole log keep their colours under any filter.
+  // The largest features or models of the whole log keep their colours under any filter.
   const owners = ranked(EVERYTHING, { from: 0, to: figures.lastDay }).slice(0, NAMED_SERIES).map(({ at }) => at);
   const named = all.slice(0, NAMED_SERIES);
   const shades = colors("series");
@@ -78,7 +78,7 @@ const PANELS = {
     const period = [figures.whole(chosen), figures.lastWeek(chosen)].find((span) => span && figures.before(span));
     const found = period && costDrivers(figures, scope, figures.before(period), period);
     if (!found) return nothing("This needs whole days with a cost, and the same weekdays before them.");
-    // To the cent, unless the whole cost is under a dollar.
+    // Effects are rounded to the cent, unless the whole cost is under a dollar.
     const step = Math.max(found.before, found.now) >= 1 ? 0.01 : 10 ** Math.floor(Math.log10(found.before + found.now || 1) - 3);
     const round = (effect) => Math.round(effect / step) * step || 0;
     const dollars = (effect) => formatDifference(round(effect), "usd");

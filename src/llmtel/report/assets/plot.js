@@ -32,7 +32,7 @@ function dayAxis(from, to, width) {
   };
 }
 
-// An unseen column over each day, so that the tooltip needs no aiming.
+// An invisible column covers each day, so that pointing anywhere in it shows the tooltip.
 const hoverLayer = (values, x) => ({
   data: { values: values.map(({ time, tip }) => ({ tip, from: time - DAY_MS / 2, to: time + DAY_MS / 2 })) },
   params: [{ name: "hover", select: { type: "point", on: "pointerover", clear: "pointerout" } }],

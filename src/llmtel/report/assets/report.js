@@ -56,7 +56,7 @@ class Filters {
     return new Date(this.figures.time(day)).toISOString().slice(0, 10);
   }
 
-  // So many whole days, and the partial one after them.
+  // Selects the preset's number of whole days, and also the last day if that is partial.
   applyPreset() {
     const { lastDay } = this.figures;
     const days = Number(this.fields.preset.value);
@@ -91,7 +91,7 @@ function periodNote(figures, period) {
   );
 }
 
-// The panels in view come first, and the browser gets a turn after each.
+// The panels in view are drawn first, with a pause after each so that the page stays responsive.
 async function drawPanels(jobs, isStale) {
   const distance = ([holder]) => Math.abs(holder.getBoundingClientRect().top - innerHeight / 2);
   for (const [holder, parts] of jobs.sort((a, b) => distance(a) - distance(b))) {

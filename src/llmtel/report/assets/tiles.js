@@ -12,7 +12,7 @@ const FORM_NOTES = {
 
 const definition = (metric) => ({ title: metric.name, text: `${metric.description} ${FORM_NOTES[metric.form].replaceAll("`", "")}` });
 
-// What a figure cannot follow of the chosen filters, in words; "" when it follows them all.
+// A note that names the chosen filters which do not apply to a figure; "" when they all do.
 function unfollowed(scope, followed) {
   const lost = ["feature", "model"].filter((key) => scope[key] !== null && followed[key] === null);
   return lost.length ? `Not filtered by ${lost.join(" or ")}` : "";
