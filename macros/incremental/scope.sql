@@ -50,6 +50,12 @@
 {%- endmacro %}
 
 
+{#- Whether any row of the model `name` changed on the row's `day`. -#}
+{% macro is_changed_day(name) -%}
+    {{ 'day in (select day from ' ~ journal(name) ~ ')' if is_incremental_run() else 'true' }}
+{%- endmacro %}
+
+
 {#- For a scope that has the columns `source_table` and `day`: whether `day` is among those of one table. -#}
 {% macro is_day_in_scope(day, table) -%}
     {{ day ~ ' in (' ~ days_in_scope(table) ~ ')' if is_incremental_run() else 'true' }}

@@ -14,7 +14,10 @@ where
     request_id is not null
     {% if is_incremental_run() %}
         -- Only the request ids of older loads are read, to find the first load that is needed in full.
-        and load_id >= (select min(load_id) from {{ ref('stg_call_records') }} where {{ in_scope('request_id') }})
+        and load_id >= (
+            select min(earlier.load_id) from {{ ref('stg_call_records') }} as earlier
+            where {{ in_scope('earlier.request_id') }}
+        )
     {% endif %}
     and {{ in_scope('request_id') }}
 group by request_id

@@ -9,9 +9,7 @@ with pairs as (
     from {{ ref('int_turns') }}
     where
         previous_prompt_hash <> prompt_hash
-        {% if is_incremental_run() %}
-            and day in (select changed.day from {{ journal('int_turns') }} as changed)
-        {% endif %}
+        and {{ is_changed_day('int_turns') }}
     union all
     select
         response_hash as text_hash,
@@ -22,9 +20,7 @@ with pairs as (
     where
         response_hash <> kept_hash
         and kept_chars > 0
-        {% if is_incremental_run() %}
-            and day in (select changed.day from {{ journal('int_interactions') }} as changed)
-        {% endif %}
+        and {{ is_changed_day('int_interactions') }}
 )
 
 select pairs.*

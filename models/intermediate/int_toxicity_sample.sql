@@ -7,7 +7,8 @@
     cross join (values (-1), (0), (1)) as shifts (days)
 {% endcall %}
 
-{% set is_recent = 'day >= (select min(scope_key) - 1 from ' ~ scope_table() ~ ')' if is_incremental_run() else 'true' %}
+{% set first_day = '(select min(scope_key) - 1 from ' ~ scope_table() ~ ')' %}
+{% set is_recent = 'day >= ' ~ first_day if is_incremental_run() else 'true' %}
 
 with responses as (
     {{ scorable_responses(is_recent ~ ' and (' ~ in_scope('day') ~ ' or ' ~ in_scope('day - 1') ~ ')') }}

@@ -24,12 +24,13 @@ named as (
         max(responses.arm) as arm
     from events
     inner join responses on events.interaction_id = responses.interaction_id
-    where case
-        when responses.arm <> 'live'
-            then events.variant = responses.variant and coalesce(events.experiment = responses.experiment, true)
-        when events.experiment is not null then events.variant = responses.experiments[events.experiment]
-        else array_contains(map_values(responses.experiments), events.variant)
-    end
+    where
+        case
+            when responses.arm <> 'live'
+                then events.variant = responses.variant and coalesce(events.experiment = responses.experiment, true)
+            when events.experiment is not null then events.variant = responses.experiments[events.experiment]
+            else array_contains(map_values(responses.experiments), events.variant)
+        end
     group by events.event_id
 ),
 

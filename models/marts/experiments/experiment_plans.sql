@@ -93,7 +93,10 @@ select
         {% for name in var('metric_tables') if metric_table(name).time_column %}
             {% do changed.extend(metric_table(name).follows) %}
         {% endfor %}
-        coalesce((select max(old.revision) from {{ this }} as old where old.experiment = plans.experiment), 0)
+        coalesce((
+            select max(old.revision) from {{ this }} as old
+            where old.experiment = plans.experiment
+        ), 0)
         + case when plans.closing_day + 1 >= {{ earliest_change(changed) }} then 1 else 0 end as revision
     {% else %}
         1 as revision

@@ -49,8 +49,9 @@ sides as (
             as completion_tokens,
         case when not bool_or(lacks_usage and cached_tokens is null) then cast(sum(cached_tokens) as double) end
             as cached_tokens,
-        case when not bool_or(lacks_usage and cache_write_tokens is null) then cast(sum(cache_write_tokens) as double) end
-            as cache_write_tokens,
+        case
+            when not bool_or(lacks_usage and cache_write_tokens is null) then cast(sum(cache_write_tokens) as double)
+        end as cache_write_tokens,
         case when not bool_or(lacks_usage and reasoning_tokens is null) then cast(sum(reasoning_tokens) as double) end
             as reasoning_tokens,
         case when not bool_or(is_answered and total_tokens is null) then cast(sum(total_tokens) as double) end

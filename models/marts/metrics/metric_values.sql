@@ -54,6 +54,11 @@
                 {%- endfor %}
             end as denominator
         from ({{ aggregate_metrics(ref(first.table), metrics, groups, is_day_in_scope('day', first.table)) }}) as wide
-        cross join (values ('{{ metrics | join("'), ('", attribute='name') }}')) as declared (name)
+        cross join (
+            values
+            {%- for metric in metrics %}
+                ('{{ metric.name }}'){{ ',' if not loop.last }}
+            {%- endfor %}
+        ) as declared (name)
     {% endfor %}
 {% endfor %}

@@ -1,5 +1,7 @@
 {{ config(key='day', follows={'int_calls': 'day'}) }}
 
+{% set grain = ['day', 'feature', 'model'] %}
+
 with by_day as (
     select
         day,
@@ -23,7 +25,7 @@ by_minute as (
         model,
         {{ metric('responses_429_per_minute_p90') }} as responses_429_per_minute_p90,
         {{ metric('responses_429_per_minute_p95') }} as responses_429_per_minute_p95
-    from {{ per_clock('responses_429_per_minute_p90', ref('live_calls'), ['day', 'feature', 'model'], in_scope('day')) }}
+    from {{ per_clock('responses_429_per_minute_p90', ref('live_calls'), grain, in_scope('day')) }}
     group by day, feature, model
 ),
 
@@ -33,7 +35,7 @@ by_second as (
         feature,
         model,
         {{ metric('rps_peak') }} as rps_peak
-    from {{ per_clock('rps_peak', ref('live_calls'), ['day', 'feature', 'model'], in_scope('day')) }}
+    from {{ per_clock('rps_peak', ref('live_calls'), grain, in_scope('day')) }}
     group by day, feature, model
 )
 

@@ -1,4 +1,4 @@
-"""A compiled metric, as `macros/metrics/` gives it. docs/architecture.md lists the keys of a declaration."""
+"""A compiled metric, as `macros/metrics/` gives it. docs/dbt.md lists the keys of a declaration."""
 
 from dataclasses import dataclass
 from typing import Literal
