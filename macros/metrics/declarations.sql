@@ -21,15 +21,15 @@
 
 
 {#- Every declaration as (name, keys, table, is_built_in): those beside the models, then a team's own. -#}
-{% macro metric_declarations() %}
+{% macro metric_declarations(only_names=none) %}
     {% set tables, found = {}, [] %}
     {% for table_name in var('metric_tables') %}
         {% do tables.update({table_name: metric_table(table_name)}) %}
-        {% for name, declared in tables[table_name].metrics.items() %}
+        {% for name, declared in tables[table_name].metrics.items() if not only_names or name in only_names %}
             {% do found.append((name, declared, tables[table_name], true)) %}
         {% endfor %}
     {% endfor %}
-    {% for name, declared in var('team_metrics').items() if execute %}
+    {% for name, declared in var('team_metrics').items() if execute and (not only_names or name in only_names) %}
         {% do found.append((name, declared, tables[declared.table], false)) %}
     {% endfor %}
     {{ return(found) }}
@@ -48,7 +48,7 @@
 {#- The compiled metric of this name, or none. -#}
 {% macro find_metric(name) %}
     {% set metrics = [] %}
-    {% for declaration in metric_declarations() if declaration[0] in (name, name.rpartition('_p')[0]) %}
+    {% for declaration in metric_declarations([name, name.rpartition('_p')[0]]) %}
         {% do metrics.extend(compile_metric(*declaration) | selectattr('name', 'eq', name)) %}
     {% endfor %}
     {{ return(metrics[0] if metrics else none) }}

@@ -8,6 +8,7 @@
   A record can move only the exposures of its own day and later ones, and the sums from before an exposure are
   filed under the day of that exposure. So it is enough to replace everything from the earliest changed day on.
 #}
+-- noqa: disable=LT02
 {% call changed_keys() %}
     {% set batches = unit_batches() %}
     {% set tables = batches | map(attribute='table') | unique(attribute='name') | list %}
@@ -28,18 +29,21 @@
 
     changed_days as (
         {% for table in tables %}
-            {% set metrics = batches | selectattr('table.name', 'eq', table.name) | sum(attribute='metrics', start=[]) %}
+            {% set own_batches = batches | selectattr('table.name', 'eq', table.name) %}
+            {% set has_distinct = own_batches | sum(attribute='metrics', start=[]) | selectattr('is_distinct') | list %}
             {% set upstream = ['int_calls', 'int_events'] %}
             {% if has_past(table) %}
                 {% do upstream.extend(table.follows + ([] if table.name == 'calls' else ['int_interactions'])) %}
-                {% do read_by_pairs.extend([] if table.name in ('interactions', 'document_events') else table.follows) %}
+            {% endif %}
+            {% if has_past(table) and table.name not in ('interactions', 'document_events') %}
+                {% do read_by_pairs.extend(table.follows) %}
             {% endif %}
             select '{{ table.name }}' as source_table, day, false as is_shadow from days
             {#- Whether a distinct value is new to its unit depends on every other day, so then all days change. #}
-            {% if table.follows and (table.is_daily or not metrics | selectattr('is_distinct') | list) %}
+            {% if table.follows and (table.is_daily or not has_distinct) %}
                 where
                     day >= {{ earliest_change(upstream) }}
-                    {% for name in table.follows %} or day in (select day from {{ journal(name) }}){% endfor %}
+                    {% for name in table.follows %} or {{ is_changed_day(name) }}{% endfor %}
             {% endif %}
             union all
         {% endfor %}
@@ -63,6 +67,7 @@
 
     select {{ sums_key('experiment', 'source_table', 'day') }} as scope_key, source_table, day from parts
 {% endcall %}
+-- noqa: enable=LT02
 
 select * from {{ ref('int_pair_counts') }}
 union all

@@ -5,6 +5,7 @@
 {% endfor %}
 
 {#- A table that follows no journal is small, so all its days are computed again. #}
+-- noqa: disable=LT02
 {% call changed_keys() %}
     select distinct source_table, day, concat(source_table, cast(day as string)) as scope_key
     from (
@@ -20,6 +21,7 @@
         {% endfor %}
     ) as changed
 {% endcall %}
+-- noqa: enable=LT02
 
 {#- Each batch of metrics is aggregated once per dimension, and its columns are then turned into rows. #}
 {% set union = joiner('union all') %}

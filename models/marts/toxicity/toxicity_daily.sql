@@ -32,7 +32,9 @@ by_category as (
         responses.category,
         count(*) as responses
     from responses
-    cross join (values ('all'){% for dimension in dimensions %}, ('{{ dimension }}'){% endfor %}) as listed (dimension)
+    cross join (
+        values ('all'){% for dimension in dimensions %}, ('{{ dimension }}'){% endfor %}
+    ) as listed (dimension)
     group by 1, 2, 3, 4
 ),
 

@@ -101,13 +101,13 @@ def _headlines(connection: DuckDBPyConnection) -> Iterator[Section]:
             unit,
             max(value) filter (day = $week_before),
             max(value) filter (day = $day),
-            case
-                when is_additive then sum(value)
-                when unit = 'fraction' then sum(numerator) / nullif(sum(denominator), 0)
+            case "rollup"
+                when 'sum' then sum(value)
+                when 'ratio' then sum(numerator) / nullif(sum(denominator), 0)
             end
-        from metrics_daily inner join metrics using (metric)
+        from metrics_daily inner join (select name as metric, unit, "rollup" from inputs.metrics) using (metric)
         where dimension = 'all' and list_contains($metrics, metric)
-        group by metric, unit, is_additive
+        group by metric, unit, "rollup"
         order by list_position($metrics, metric)
         """,
         {"day": day, "week_before": day - timedelta(days=7), "metrics": list(_HEADLINES)},
