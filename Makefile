@@ -7,8 +7,9 @@ MIRROR := $(shell $(PYTHON) -m pip config get global.index-url 2>/dev/null || ec
 UV := $(if $(MIRROR),UV_DEFAULT_INDEX=$(MIRROR) )UV_SYSTEM_CERTS=1 $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --python $(VENV) --compile-bytecode
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+PYTEST := $(BIN)/pytest -q -n 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo install test test-slow test-spark test-wheel lint docs lock
+.PHONY: demo install test test-smoke test-all test-slow test-spark test-wheel lint docs lock
 
 demo: install
 	$(BIN)/llmtel demo
@@ -16,10 +17,15 @@ demo: install
 install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(PYTEST)
+
+test-smoke: $(VENV)/.installed-spark
+	$(PYTEST) -m smoke
+
+test-all: test test-slow test-spark test-wheel
 
 test-slow: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile -m 'slow and not spark'
+	$(PYTEST) -m 'slow and not spark'
 
 test-spark: $(VENV)/.installed-spark
 	$(BIN)/pytest -q -m spark

@@ -91,7 +91,14 @@ def contents(workspace):
     }
 
 
-def assert_same_tables(workspace, other):
+def was_incremental(workspace):
+    """Whether the published build continued the one before it."""
+    return query(workspace, "from inputs.build")[0]["is_incremental"]
+
+
+def assert_same_tables(workspace, other, *, is_incremental):
+    """`other` is a full build. Without `is_incremental`, this would pass if every run rebuilt everything."""
+    assert (was_incremental(workspace), was_incremental(other)) == (is_incremental, False)
     mine, theirs = contents(workspace), contents(other)
     assert mine.keys() == theirs.keys()
     for name in mine:

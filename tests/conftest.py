@@ -6,6 +6,29 @@ import pytest
 # Some tests import onnxruntime themselves, which would start its uploader.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+# Tests that share a built warehouse run in one process, so that it is built once. Other files stand alone.
+SHARING = {
+    "transform/test_incremental.py": "messy",
+    "transform/test_dbt_command.py": "messy",
+    "evaluation/test_": "evaluation",
+    "experiments/": "experiments",
+    "faults/": "faults",
+    "night/": "night",
+    "quality/": "night",
+    "release/": "release",
+    "report/": "report",
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        path = item.nodeid.partition("::")[0].removeprefix("tests/")
+        group = next((group for prefix, group in SHARING.items() if path.startswith(prefix)), path)
+        item.add_marker(pytest.mark.xdist_group(group))
+    # The longest tests start first, so that neither process is left to finish alone.
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/transform/", "tests/faults/")))
+
 
 @pytest.fixture(scope="session")
 def shared():

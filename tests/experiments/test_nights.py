@@ -11,7 +11,7 @@ def test_night_after_night_ends_as_one_full_build_does(world, built, tmp_path):
     for after, until in [("", at(4, 0.5)), (at(4, 0.5), at(6, -1)), (at(6, -1), "9")]:
         night = [record for record in records if after < record["timestamp"] <= until]
         build(workspace, [write_jsonl(tmp_path / f"{until[:10]}.jsonl", night)])
-    assert_same_tables(workspace, built[0])
+    assert_same_tables(workspace, built[0], is_incremental=True)
 
 
 @pytest.mark.slow
@@ -33,7 +33,7 @@ def test_late_records_and_changed_settings_end_as_one_full_build_does(world, bui
     workspace.settings_file.write_text(SETTINGS, encoding="utf-8")
     build(workspace)
     assert analysed == ["by_tenant", "edges", "winner"]
-    assert_same_tables(workspace, built[0])
+    assert_same_tables(workspace, built[0], is_incremental=True)
 
     analysed.clear()
     call = {"timestamp": at(16), "user_id": "w0", "model": "gpt-4o", "completion_tokens": 5}

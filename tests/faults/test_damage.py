@@ -36,6 +36,7 @@ def damage_table(path, table):
             connection.execute(f"select columns(*)::varchar from {table}").fetchall()
 
 
+@pytest.mark.smoke
 def test_files_that_do_not_open(workspace, clean):
     overwrite(workspace.warehouse_file, 0, b"\0" * 5000)
     last_good = Draft(workspace, Settings()).last_good_file
@@ -45,7 +46,7 @@ def test_files_that_do_not_open(workspace, clean):
 
     good_night(workspace)
 
-    assert_same_tables(workspace, clean)
+    assert_same_tables(workspace, clean, is_incremental=False)
 
 
 def test_damage_in_the_middle_that_only_reading_shows(workspace, clean):
@@ -54,7 +55,7 @@ def test_damage_in_the_middle_that_only_reading_shows(workspace, clean):
 
     good_night(workspace)
 
-    assert_same_tables(workspace, clean)
+    assert_same_tables(workspace, clean, is_incremental=False)
 
 
 def test_a_moved_workspace_goes_on_where_it_was(workspace, clean, tmp_path):
@@ -63,6 +64,6 @@ def test_a_moved_workspace_goes_on_where_it_was(workspace, clean, tmp_path):
 
     good_night(moved)
 
-    assert_same_tables(moved, clean)
+    assert_same_tables(moved, clean, is_incremental=True)
     assert (Store(moved).generation, Store(moved).last_load_id) == (generation, 2)
     assert not workspace.root.exists()

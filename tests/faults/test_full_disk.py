@@ -46,4 +46,4 @@ def test_a_full_disk_is_named_and_loses_nothing(small_disk, workspace, clean):
     good_night(workspace)
 
     assert {"ingest", "build_facts"} < failed_in
-    assert_same_tables(workspace, clean)
+    assert_same_tables(workspace, clean, is_incremental=True)

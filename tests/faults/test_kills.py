@@ -62,7 +62,7 @@ def test_killed_runs_lose_nothing_and_show_nothing_half_done(workspace, tmp_path
 
     clean = with_batches(tmp_path / "clean", batches, SOURCES)
     good_night(clean)
-    assert_same_tables(workspace, clean)
+    assert_same_tables(workspace, clean, is_incremental=True)
     assert len(points) == KILLS
     # Nothing was rebuilt from the start on the way, which would have hidden any damage.
     assert Store(workspace).generation == generation

@@ -54,7 +54,7 @@ def test_a_reader_blocks_no_run_and_a_writers_late_log_is_not_believed(workspace
             good_night(workspace)
 
             assert ask("select count(distinct call_id) from calls") == f"[({CALLS_PER_BATCH},)]"
-            assert_same_tables(workspace, clean)
+            assert_same_tables(workspace, clean, is_incremental=True)
 
 
 def test_a_writing_notebook_leaves_no_mark_on_the_new_file(workspace, clean):
@@ -65,4 +65,4 @@ def test_a_writing_notebook_leaves_no_mark_on_the_new_file(workspace, clean):
         good_night(workspace)
 
         assert ask("delete from metrics_daily")
-    assert_same_tables(workspace, clean)
+    assert_same_tables(workspace, clean, is_incremental=True)

@@ -170,4 +170,4 @@ def test_forget_leaves_no_trace_and_the_tables_of_logs_that_never_had_them(story
     assert workspace.report_file.exists()
     write_logs(tmp_path / "logs", "bruno")
     good_night(clean := new_workspace(tmp_path / "clean", 'sources = [{ path = "../logs" }]'))
-    assert_same_tables(workspace, clean)
+    assert_same_tables(workspace, clean, is_incremental=False)

@@ -3,7 +3,7 @@
 import pytest
 
 from llmtel.store.loads import Store
-from tests.building import contents, new_workspace, query
+from tests.building import contents, new_workspace, query, was_incremental
 from tests.faults.nights import good_night
 from tests.privacy.people import backdate, write_logs
 from tests.privacy.traces import find_traces
@@ -36,6 +36,7 @@ def test_texts_wait_for_the_scorer_and_what_they_gave_outlives_them(tmp_path):
         assert not any("still kept" in warning for warning in good_night(workspace).warnings)
         assert find_traces(workspace.root, TEXTS) == {}
         assert [row["score"] for row in query(workspace, "select score from toxicity_scores")] == [0.01, 0.01]
+        assert was_incremental(workspace)
         before = contents(workspace)
 
         good_night(workspace, full_refresh=True)

@@ -2,10 +2,13 @@
 
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 import llmtel
+from llmtel.catalog.stored import read_metrics
+from llmtel.warehouse import published
 from llmtel.workspace import Workspace
 from tests.building import query, rounded
 from tests.night.built import whole_night
@@ -134,3 +137,10 @@ def test_every_metric_computed_from_the_releases_warehouse_equals_its_nightly_va
     assert [asked.at[row.day, row.metric] for row in nightly.itertuples()] == pytest.approx(
         list(nightly["value"])
     )
+
+
+def test_the_catalogue_that_is_read_from_the_releases_warehouse_equals_todays(released, upgraded):
+    with published.connect(released) as old, published.connect(upgraded) as new:
+        before, now = read_metrics(old), read_metrics(new)
+    assert len(before) > 100
+    assert before == {name: replace(now[name], needs=metric.needs) for name, metric in before.items()}

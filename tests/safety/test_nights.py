@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.building import build, new_workspace, query, write_jsonl
+from tests.building import build, new_workspace, query, was_incremental, write_jsonl
 from tests.safety.moderation_server import moderation_server
 from tests.safety.traffic import KIND, RUDE, call, drop_texts, twins
 
@@ -46,11 +46,13 @@ def test_any_order_of_arrival_gives_the_tables_of_one_full_build_and_scores_outl
     build(whole, [write_jsonl(tmp_path / "all.jsonl", log)])
     for night, records in enumerate([early[::2], early[1::2], late]):
         build(nightly, [write_jsonl(tmp_path / f"{night}.jsonl", records)])
+        assert was_incremental(nightly) == (night > 0)
         drop_texts(nightly)
 
     assert query(whole, "select min(coverage) < 0.7 and max(prompts) > 0 as ok from toxicity_daily")[0]["ok"]
     assert tables(nightly) == tables(whole)
     build(nightly, full_refresh=True)
+    assert not was_incremental(nightly)
     assert tables(nightly) == tables(whole)
 
 

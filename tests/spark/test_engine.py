@@ -15,7 +15,7 @@ from llmtel.store.loads import Store
 from llmtel.transform.baseline import start_draft
 from llmtel.warehouse.draft import Draft
 from llmtel.workspace import Workspace
-from tests.building import build, new_workspace, query, write_jsonl
+from tests.building import build, new_workspace, query, was_incremental, write_jsonl
 from tests.spark import world
 from tests.spark.comparing import call_level_rows, differences
 from tests.spark.tuning import SMALL_DATA
@@ -41,6 +41,7 @@ def nights(tmp_path_factory):
     for number, records in enumerate(world.loads()):
         logs = [write_jsonl(folder / f"{number}.jsonl", records)]
         warnings.append((build(spark, logs), build(other, logs)))
+        assert was_incremental(spark) == was_incremental(other) == (number > 0)
         found.append(differences(spark, other))
         files.append(set((spark.private_dir / "spark" / "internal.db" / "int_calls").rglob("*.parquet")))
     yield Nights(spark, other, found, warnings, len(files[0] & files[1]))

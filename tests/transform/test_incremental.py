@@ -2,10 +2,14 @@
 
 import random
 from datetime import datetime, timedelta
+from functools import cache
 
 import pytest
 
 from llmtel.errors import UsageError
+from llmtel.project import PROJECT_DIR
+from llmtel.warehouse.publish import publish
+from tests import building
 from tests.building import assert_same_tables, build, daily, new_workspace, write_jsonl
 from tests.records import call, event, failure
 
@@ -15,6 +19,18 @@ accept_events = ["follow_up"]
 
 [experiments.trial]
 goals = ["accept_rate"]
+"""
+# With these, every setting that shapes the SQL differs from its default.
+OWN_SETTINGS = """
+[metrics.slow_rate]
+mean = "latency_ms > 2000"
+
+[evaluation]
+sample_per_day = 20
+
+[toxicity]
+budget = 20
+seed = 7
 """
 EVENTS = ["opportunity", "prompt_submitted", "response_shown", "accepted", "rejected", "thumbs_up", "kept"]
 
@@ -74,19 +90,46 @@ def messy_history(random):
         yield event(moment(), "measure", name="correct", value=random.randrange(2), **context())
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3, 4))])
-def test_late_shuffled_and_repeated_loads_equal_one_build(tmp_path, seed):
-    draw = random.Random(seed)
-    records = list(messy_history(draw))
-    whole = new_workspace(tmp_path / "whole", SETTINGS)
-    build(whole, [write_jsonl(tmp_path / "all.jsonl", records)])
+@cache
+def full_build(folder, seed):
+    """The tests of the dbt project share it."""
+    workspace = new_workspace(folder / f"messy-{seed}", SETTINGS + OWN_SETTINGS)
+    build(workspace, [write_jsonl(workspace.root / "all.jsonl", messy_history(random.Random(seed)))])
+    return workspace
 
-    draw.shuffle(records)
-    pieces = new_workspace(tmp_path / "pieces", SETTINGS)
+
+@pytest.fixture
+def replaced_keys(monkeypatch):
+    """How many keys each model replaced in the latest build. A model that is built in full has no entry."""
+    counts = {}
+
+    def count_and_publish(draft):
+        counts.clear()
+        with draft.connect() as connection:
+            scopes = "select table_name, estimated_size from duckdb_tables() where table_name like '%__scope'"
+            for table, rows in connection.execute(scopes).fetchall():
+                counts[table.removesuffix("__scope")] = rows
+        publish(draft)
+
+    monkeypatch.setattr(building, "publish", count_and_publish)
+    return counts
+
+
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3, 4))])
+def test_late_shuffled_and_repeated_loads_equal_one_build(tmp_path, tmp_path_factory, replaced_keys, seed):
+    whole = full_build(tmp_path_factory.getbasetemp(), seed)
+    records = list(messy_history(random.Random(seed)))
+    random.Random(seed).shuffle(records)
+    pieces = new_workspace(tmp_path / "pieces", SETTINGS + OWN_SETTINGS)
     # The last load is tiny, so that most keys and days are left alone.
     for n, (start, end) in enumerate([(0, 150), (140, len(records) - 4), (len(records) - 6, len(records))]):
         build(pieces, [write_jsonl(tmp_path / f"{n}.jsonl", records[start:end])])
-    assert_same_tables(pieces, whole)
+        assert bool(replaced_keys) == (n > 0)
+    assert_same_tables(pieces, whole, is_incremental=True)
+
+    keyed = {path.stem for path in (PROJECT_DIR / "models").rglob("*.sql") if "key=" in path.read_text()}
+    assert replaced_keys.keys() == keyed
+    assert 0 < replaced_keys["int_calls"] + replaced_keys["int_events"] <= 12
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.building import build, new_workspace, query
+from tests.building import build, new_workspace, query, was_incremental
 
 
 def assert_matches_expected(workspace, shared):
@@ -39,4 +39,5 @@ def test_shuffled_over_several_loads(tmp_path, shared):
     for n in range(4):
         (tmp_path / f"{n}.jsonl").write_bytes(b"\n".join(lines[n::4]) + b"\n")
         build(workspace, [tmp_path / f"{n}.jsonl"])
+        assert was_incremental(workspace) == (n > 0)
     assert_matches_expected(workspace, shared)

@@ -8,6 +8,7 @@ unit_tests:
     overrides:
       vars:
         metric_tables: [calls]
+        team_metrics: {}
         model_meta:
           calls:
             time_column: started_at

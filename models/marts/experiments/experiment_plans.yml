@@ -8,7 +8,7 @@ unit_tests:
   - name: the_kind_and_the_last_day_come_from_the_logs_unless_declared
     model: experiment_plans
     overrides:
-      vars: {metric_tables: []}
+      vars: {metric_tables: [], team_metrics: {}}
     given:
       - input: source('inputs', 'experiments')
         rows:

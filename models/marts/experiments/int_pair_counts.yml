@@ -11,7 +11,7 @@ unit_tests:
       shadow calls, those without a twin, live retried and shadow retried.
     model: int_pair_counts
     overrides:
-      vars: {metric_tables: []}
+      vars: {metric_tables: [], team_metrics: {}}
     given:
       - input: ref('shadow_sides')
         format: csv

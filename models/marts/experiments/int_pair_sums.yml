@@ -14,6 +14,7 @@ unit_tests:
         columns_of: [call_id, is_shadow, is_answered, total_tokens]
       vars:
         metric_tables: [calls]
+        team_metrics: {}
         model_meta:
           calls:
             time_column: started_at

@@ -13,6 +13,7 @@ unit_tests:
         columns_of: [user_id, day, started_at, is_shadow, is_answered, total_tokens, interaction_id]
       vars:
         metric_tables: [calls]
+        team_metrics: {}
         model_meta:
           calls: {time_column: started_at, rows: not is_shadow, metrics: {total_tokens: {sum: total_tokens}}}
     given:

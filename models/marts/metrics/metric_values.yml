@@ -10,6 +10,7 @@ unit_tests:
     overrides:
       vars:
         metric_tables: [calls]
+        team_metrics: {}
         dimensions: {feature: [calls]}
         model_meta:
           calls:

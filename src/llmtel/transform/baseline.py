@@ -32,15 +32,15 @@ def start_draft(draft: Draft, full_refresh: bool) -> None:
         connection.execute("create schema if not exists inputs")
         connection.execute(
             "create or replace table inputs.build as "
-            "select ? as fingerprint, ? as mark, ? as last_load_id, ? as timezone",
-            [fingerprint, mark, store.last_load_id, draft.settings.timezone],
+            "select ? as fingerprint, ? as mark, ? as last_load_id, ? as timezone, ? as is_incremental",
+            [fingerprint, mark, store.last_load_id, draft.settings.timezone, seen > 0],
         )
 
 
 def is_incremental(draft: Draft) -> bool:
     """Whether the draft continues the last good build."""
     with draft.connect() as connection:
-        return bool(connection.execute("from changes.store where load_id > 1").fetchall())
+        return bool(connection.execute("from inputs.build where is_incremental").fetchall())
 
 
 def _copy_last_good(draft: Draft) -> bool:
