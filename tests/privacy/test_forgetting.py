@@ -217,6 +217,8 @@ def test_private_files_and_what_killed_commands_left_are_cleared(workspace):
         ".llmtel/last-good.duckdb",
         ".llmtel/draft/spill/block",
         ".llmtel/dbt/dbt.log",
+        ".llmtel/dbt-command/target/compiled/inline_query.sql",
+        ".llmtel/sandbox/warehouse.duckdb",
         ".llmtel/logs/dbt.log",
         ".llmtel/prefect/run/prefect.db",
         ".llmtel/prefect/schedule/prefect.db",

@@ -57,14 +57,15 @@ def test_every_columns_comment_is_a_whole_sentence(workspace):
     assert [(column["table_name"], column["column_name"], column["comment"]) for column in cut] == []
 
 
+@pytest.mark.slow
 def test_a_dimension_is_added_in_one_place(dbt, workspace):
     dimensions = project_variables()["dimensions"] | {"user_id": ["calls"]}
     variables = json.dumps({"dimensions": dimensions})
     status, printed = dbt("compile", "-s", "metric_values", "--quiet", "--vars", variables)
     assert status == 0, printed
-    [result] = written(workspace, "run_results.json")["results"]
+    model = written(workspace, "manifest.json")["nodes"]["model.llmtel.metric_values"]
     # The copy that dbt ran on was also called `warehouse`.
-    sql = f"from ({result['compiled_code']}) where metric = 'calls' and dimension = 'user_id' and segment = 'ann'"
+    sql = f"from ({model['compiled_code']}) where metric = 'calls' and dimension = 'user_id' and segment = 'ann'"
     counted = "select day, count(*) as value from live_calls where user_id = 'ann' group by day"
     found, expected = ({row["day"]: row["value"] for row in query(workspace, it)} for it in (sql, counted))
     assert found == expected != {}

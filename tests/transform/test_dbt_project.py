@@ -16,7 +16,7 @@ from llmtel.settings import Settings
 from llmtel.transform.inputs import dbt_variables
 
 # These only pass rows or columns on, so a unit test would repeat their SQL.
-WITHOUT_LOGIC = {"live_calls", "events", "rejected_records", "stg_call_records", "stg_event_records"}
+WITHOUT_LOGIC = {"experiment_sums", "events", "rejected_records", "stg_call_records", "stg_event_records"}
 
 
 @pytest.fixture(scope="module")
@@ -39,14 +39,8 @@ def models(clone):
 
 def test_the_lineage_reaches_back_to_the_store_and_nothing_warns(clone):
     listed = {line.rpartition(".")[2] for line in clone[0].splitlines()}
-    assert {
-        "usage_daily",
-        "calls",
-        "int_calls",
-        "int_call_records",
-        "stg_call_records",
-        "call_records",
-    } <= listed
+    assert {"usage_daily", "calls", "int_calls", "int_call_records", "stg_call_records"} <= listed
+    assert "source:llmtel.store.calls" in clone[0]
     assert "interactions" not in listed
     assert "WARNING" not in clone[0]
 
