@@ -9,7 +9,7 @@ INSTALL := $(UV) pip install --quiet --python $(VENV) --compile-bytecode
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 PYTEST := $(BIN)/pytest -q -n 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo install test test-smoke test-all test-slow test-spark test-wheel lint docs lock
+.PHONY: demo install test test-ci test-all test-slow test-spark test-wheel lint docs lock
 
 demo: install
 	$(BIN)/llmtel demo
@@ -19,8 +19,8 @@ install: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(PYTEST)
 
-test-smoke: $(VENV)/.installed-spark
-	$(PYTEST) -m smoke
+test-ci: $(VENV)/.installed-spark
+	$(PYTEST) -m ci
 
 test-all: test test-slow test-spark test-wheel
 

@@ -36,7 +36,7 @@ def damage_table(path, table):
             connection.execute(f"select columns(*)::varchar from {table}").fetchall()
 
 
-@pytest.mark.smoke
+@pytest.mark.ci
 def test_files_that_do_not_open(workspace, clean):
     overwrite(workspace.warehouse_file, 0, b"\0" * 5000)
     last_good = Draft(workspace, Settings()).last_good_file

@@ -67,7 +67,7 @@ def notify(workspace, receiver, more=""):
     workspace.settings_file.write_text(text)
 
 
-@pytest.mark.smoke
+@pytest.mark.ci
 def test_a_kill_a_blocked_build_and_the_run_that_mends_both(built, receiver, tmp_path):
     notify(built, receiver)
     published = built.warehouse_file.read_bytes()

@@ -27,7 +27,7 @@ def test_every_chart_draws_and_fits(built, browse, width):
     assert max(chart.bounding_box()["height"] for chart in page.tab.locator(".chart").all()) < 600
 
 
-@pytest.mark.smoke
+@pytest.mark.ci
 def test_filters_give_the_figures_of_the_calls_themselves(built, browse):
     page = browse(built.report_file)
     page.choose(from_="2026-03-11", to="2026-03-20")

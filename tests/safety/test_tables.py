@@ -18,6 +18,8 @@ from llmtel.workspace import Workspace
 from tests.building import build, new_workspace, query, write_jsonl
 from tests.safety.traffic import KIND, RUDE, call, drop_texts, twins
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 BUDGET = 21
 HOSTILE = f"=1+1 [red]\x1b[2J{KIND * 20} Shut up, you fucking moron."
 RUDE_SCORE, KIND_SCORE = predict_prob([RUDE, KIND])

@@ -1,4 +1,8 @@
+import pytest
+
 from benchmarks.false_positives import bounds, simulate
+
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
 
 
 def test_null_experiments_are_called_significant_at_the_nominal_rate_and_naive_tests_far_more():

@@ -12,6 +12,8 @@ from llmtel.warehouse import published
 from tests.building import build, new_workspace, query, write_jsonl
 from tests.records import call, failure
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 HOURS = 6 + 9 * 24 + 10
 
 

@@ -6,6 +6,8 @@ import llmtel
 from tests.building import build, daily, new_workspace, query, write_jsonl
 from tests.records import call, event, failure
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 SETTINGS = """
 timezone = "Europe/Berlin"
 accept_events = ["copied"]

@@ -12,6 +12,8 @@ from llmtel.warehouse import published
 from tests.building import build, daily, new_workspace, query, write_jsonl
 from tests.records import call, failure
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 SETTINGS = """
 prices = [
     { model = "gpt-4o-mini", input = 100, output = 100 },

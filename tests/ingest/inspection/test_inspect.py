@@ -143,6 +143,8 @@ def test_files_that_are_no_logs(inspect, tmp_path):
     assert "Nothing matches" in inspect("absent", status=2)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_real_azure_trace_gives_its_published_figures(pasted, shared):
     calls = pasted(shared / "data/traces/azure-2023-conversation.csv")
     totals = [sum(call[name] for call in calls) for name in ("prompt_tokens", "completion_tokens")]

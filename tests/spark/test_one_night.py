@@ -10,7 +10,7 @@ from tests.spark.comparing import differences
 from tests.spark.tuning import SMALL_DATA
 from tests.transform.test_incremental import SETTINGS, messy_history
 
-pytestmark = [pytest.mark.spark, pytest.mark.smoke]
+pytestmark = [pytest.mark.spark, pytest.mark.ci]
 
 
 def test_one_night_on_spark_equals_duckdbs(tmp_path):
