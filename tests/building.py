@@ -1,6 +1,8 @@
 """A whole night without Prefect, the gate, alerts or the report."""
 
 import json
+import math
+from collections import defaultdict
 from pathlib import Path
 
 from llmtel.engines import engine_of
@@ -74,21 +76,49 @@ _HISTORY_TABLES = ("loads", "rejected_records", "builds", "quality_checks", "ale
 _PROVENANCE = ("source_file", "source_line", "load_id")
 
 
-def rounded(value):
-    """Sums of floats differ in their last digits with the order of the rows."""
-    return float(f"{value:.9g}") if isinstance(value, float) else value
+def _rounded(row):
+    return repr({name: f"{value:.9g}" if isinstance(value, float) else value for name, value in row.items()})
 
 
-def contents(workspace):
-    """Every public table's rows, in a form in which two builds of the same records are equal."""
+def _is_close(row, other):
+    return row.keys() == other.keys() and all(
+        math.isclose(value, other[name], rel_tol=1e-7)
+        if isinstance(value, float) and isinstance(other[name], float)
+        else value == other[name]
+        for name, value in row.items()
+    )
+
+
+def assert_same_rows(rows, others, table):
+    """Sums of floats differ in their last digits with the order of the rows, and square roots by more."""
+    unmatched = defaultdict(list)
+    for other in others:
+        unmatched[_rounded(other)].append(other)
+    # Rounding pairs nearly all rows quickly. The few that round differently are compared one by one.
+    missing = [row for row in rows if not (unmatched[_rounded(row)] and unmatched[_rounded(row)].pop())]
+    extra = [other for same in unmatched.values() for other in same]
+    assert len(missing) == len(extra), f"{table}: {missing[:2]} against {extra[:2]}"
+    for row in missing:
+        match = next((other for other in extra if _is_close(row, other)), None)
+        assert match, f"{table} differs in up to {len(missing)} rows: {row} is not among {extra[:2]}"
+        extra.remove(match)
+
+
+def _tables(workspace):
+    """Every public table's rows, without what differs between two builds of the same records."""
     return {
-        name: sorted(
-            repr({column: rounded(value) for column, value in row.items() if column not in _PROVENANCE})
+        name: [
+            {column: value for column, value in row.items() if column not in _PROVENANCE}
             for row in query(workspace, f"from {name}")
-        )
+        ]
         for name in (table["name"] for table in query(workspace, "show tables"))
         if name not in _HISTORY_TABLES
     }
+
+
+def contents(workspace):
+    """The public tables as sorted text, to tell whether a warehouse has changed."""
+    return {name: sorted(map(_rounded, rows)) for name, rows in _tables(workspace).items()}
 
 
 def was_incremental(workspace):
@@ -99,8 +129,7 @@ def was_incremental(workspace):
 def assert_same_tables(workspace, other, *, is_incremental):
     """`other` is a full build. Without `is_incremental`, this would pass if every run rebuilt everything."""
     assert (was_incremental(workspace), was_incremental(other)) == (is_incremental, False)
-    mine, theirs = contents(workspace), contents(other)
+    mine, theirs = _tables(workspace), _tables(other)
     assert mine.keys() == theirs.keys()
     for name in mine:
-        differing = sorted(set(mine[name]) ^ set(theirs[name]))
-        assert mine[name] == theirs[name], f"{name} differs in {len(differing)} rows: {differing[:4]}"
+        assert_same_rows(mine[name], theirs[name], name)

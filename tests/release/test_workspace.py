@@ -1,7 +1,6 @@
 """Today's code reads a workspace that a release wrote, and gives what the release gave."""
 
 import shutil
-from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -10,7 +9,7 @@ import llmtel
 from llmtel.catalog.stored import read_metrics
 from llmtel.warehouse import published
 from llmtel.workspace import Workspace
-from tests.building import query, rounded
+from tests.building import assert_same_rows, query
 from tests.night.built import whole_night
 from tests.release import product
 from tests.release.surface import ask
@@ -72,13 +71,9 @@ def assert_same_as_released(workspace, released):
             before, known = _without_adjustment(before), _without_adjustment(known)
         columns = [column for column in before[0] if column not in _WORDING]
         expected, found = (
-            Counter(repr({column: rounded(row[column]) for column in columns}) for row in rows)
-            for rows in (before, known)
+            [{column: row[column] for column in columns} for row in rows] for rows in (before, known)
         )
-        missing, extra = sorted(expected - found), sorted(found - expected)
-        assert (missing[:2], extra[:2]) == ([], []), (
-            f"{table} lost {len(missing)} rows and gained {len(extra)}"
-        )
+        assert_same_rows(expected, found, table)
 
 
 def test_a_night_without_the_logs_gives_the_tables_of_the_release(released, upgraded):
