@@ -50,6 +50,8 @@ vars:
 
   # True in a night that continues the last good build. Otherwise every model is built in full.
   incremental: false
+  # True in such a night if `keep_days` has deleted records since.
+  has_expired: false
 
 models:
   llmtel:

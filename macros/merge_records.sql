@@ -10,8 +10,8 @@
 {% macro merge_records(records, at, fields, completeness=[], aggregates={}) %}
     {#- A call or event in scope has no record from before the load in which it was first seen. #}
     {%- set is_recent -%}
-        {%- if has_exclusions() -%}
-            {#- The model's own rows cannot tell when an excluded one was first seen. #}
+        {%- if has_exclusions() or var('has_expired') -%}
+            {#- The model's own rows cannot tell when an excluded one was first seen, nor which loads are left. #}
             {{ is_from_first_load_in_scope(records, 'identity') }}
         {%- elif is_incremental_run() -%}
             load_id >= (

@@ -94,3 +94,10 @@
 {% macro is_new_record() -%}
     load_id >= (select load_id from {{ source('changes', 'store') }})
 {%- endmacro %}
+
+
+{#- Adds to a list of changed keys those of the records of one kind that have expired since the last good build. -#}
+{% macro and_expired(kind, key) -%}
+    union
+    select {{ key }} from {{ source('changes', 'expired') }} where kind = '{{ kind }}' and {{ key }} is not null
+{%- endmacro %}

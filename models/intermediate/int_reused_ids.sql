@@ -13,6 +13,7 @@
 
 {% call changed_keys() %}
     select distinct {{ logged_id }} as scope_key from {{ ref('stg_call_records') }} where {{ is_new_record() }} and has_id
+    {{ and_expired('call', 'id') }}
 {% endcall %}
 
 {% set is_wanted %}

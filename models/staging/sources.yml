@@ -30,3 +30,4 @@ sources:
     description: What is new in this run.
     tables:
       - {name: store, description: "One row, with the first load that the last good build has not seen."}
+      - {name: expired, description: The ids of the records that `keep_days` has deleted since that build.}

@@ -49,7 +49,7 @@ def build_on(workspace, files):
     write(workspace, files)
     draft = Draft(workspace, load_settings(workspace))
     draft.folder.mkdir(exist_ok=True)
-    shutil.copyfile(draft.last_good_file, draft.file)
+    shutil.copyfile(draft.workspace.warehouse_file, draft.file)
     build_team_models(draft)
     with draft.connect() as connection:
         return draft, {row["name"]: row for row in read_rows(connection, "from inputs.team_models")}

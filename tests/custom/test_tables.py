@@ -221,7 +221,7 @@ def test_user_ids_are_hashed_like_those_of_the_logs(team, monkeypatch):
 def test_a_forgotten_user_never_loads_even_if_no_record_named_them(team):
     team.load("user_id,plan,manager_user_id\nann,pro,\nbob,free,ann\n")
     team.forget("ann")
-    assert not team.draft.last_good_file.exists()
+    assert not team.draft.last_good_digest_file.exists()
     team.load()
     assert team.rows("from custom.users") == [("bob", "free", None)]
 

@@ -8,10 +8,9 @@ import pytest
 from llmtel.history import utc_now
 from llmtel.ingest.reload import reload
 from llmtel.night.status import read_status
-from llmtel.settings import Settings, load_settings
+from llmtel.settings import load_settings
 from llmtel.store.derived import derived_dataset
 from llmtel.store.loads import Store
-from llmtel.warehouse.draft import Draft
 from llmtel.workspace import Workspace
 from tests.building import assert_same_tables, contents
 from tests.faults.nights import good_night, night
@@ -46,8 +45,6 @@ def damage_table(path, table):
 @pytest.mark.ci
 def test_files_that_do_not_open(workspace, clean):
     overwrite(workspace.warehouse_file, 0, b"\0" * 5000)
-    last_good = Draft(workspace, Settings()).last_good_file
-    last_good.write_bytes(last_good.read_bytes()[:20_000])
     for path in (workspace.private_dir / "history").glob("*.json"):
         path.write_bytes(path.read_bytes()[:10])
 
@@ -57,8 +54,7 @@ def test_files_that_do_not_open(workspace, clean):
 
 
 def test_damage_in_the_middle_that_only_reading_shows(workspace, clean):
-    for path in (workspace.warehouse_file, Draft(workspace, Settings()).last_good_file):
-        damage_table(path, "internal.int_calls")
+    damage_table(workspace.warehouse_file, "internal.int_calls")
 
     good_night(workspace)
 

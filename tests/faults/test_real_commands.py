@@ -159,7 +159,7 @@ def test_only_the_owner_can_read_texts_and_private_files(story):
 
 def test_forget_leaves_no_trace_and_the_tables_of_logs_that_never_had_them(story, tmp_path):
     workspace = story.workspace
-    assert {"warehouse.duckdb", ".llmtel/last-good.duckdb"} < find_traces(workspace.root, ["zelda"]).keys()
+    assert {"warehouse.duckdb"} < find_traces(workspace.root, ["zelda"]).keys()
     workspace.settings_file.write_text("[privacy]\nkeep_text_days = 0")
 
     done = llmtel(workspace, "forget", "--user", "zelda@example.com")

@@ -84,7 +84,7 @@ def test_a_kill_a_blocked_build_and_the_run_that_mends_both(built, receiver, tmp
     draft = Draft(built, Settings())
     draft.discard()
     draft.folder.mkdir()
-    shutil.copyfile(draft.last_good_file, draft.file)
+    shutil.copyfile(draft.workspace.warehouse_file, draft.file)
     with draft.connect() as connection:
         connection.execute("update usage_daily set calls = calls + 1 where day = '2026-03-04'")
     publish(draft)

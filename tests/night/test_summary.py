@@ -92,7 +92,7 @@ def test_a_source_is_known_by_its_files_names_after_they_are_gone(built):
     ]
     draft = Draft(built, Settings.model_validate({"sources": [{"path": path} for path in paths]}))
     draft.folder.mkdir()
-    shutil.copyfile(draft.last_good_file, draft.file)
+    shutil.copyfile(draft.workspace.warehouse_file, draft.file)
     today = date(2026, 6, 1)
     assert list(last_loads(draft, today)) == paths[:5]
     assert list(last_loads(Draft(built, Settings()), today)) == [""]

@@ -5,12 +5,10 @@ import pyarrow as pa
 import pytest
 
 from llmtel.errors import UsageError
-from llmtel.settings import Settings
 from llmtel.settings.file import parse_settings
 from llmtel.store.derived import append_derived
 from llmtel.store.loads import Store
 from llmtel.store.schema import text_hash
-from llmtel.warehouse.draft import Draft
 from tests.building import new_workspace, write_jsonl
 from tests.privacy.people import (
     COMMON_ANSWER,
@@ -39,7 +37,7 @@ def two_loads(tmp_path, settings):
 
 def published_up_to(workspace, load_id, waiting_load_id=None):
     """Stands in for a last good build. test_nights.py has real ones."""
-    with duckdb.connect(Draft(workspace, Settings()).last_good_file) as connection:
+    with duckdb.connect(workspace.warehouse_file) as connection:
         connection.execute("create schema if not exists inputs")
         connection.execute("create or replace table inputs.build as select ?::int as last_load_id", [load_id])
         connection.execute(
@@ -167,7 +165,6 @@ def test_old_records_go_with_what_only_they_gave(tmp_path):
     assert record_counts(workspace) == (5, 4, 0)
     assert in_store(workspace, "select pattern from store.pattern_matches") == [("common",)]
     assert Store(workspace).generation != generation
-    assert not Draft(workspace, Settings()).last_good_file.exists()
     assert load(workspace, tmp_path / "old").load_id is None
 
 

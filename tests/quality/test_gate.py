@@ -14,7 +14,7 @@ def draft_after(workspace, sql):
     """The last good build as a draft again, as if every load were new, and changed by `sql`."""
     draft = Draft(workspace, load_settings(workspace))
     draft.folder.mkdir()
-    shutil.copyfile(draft.last_good_file, draft.file)
+    shutil.copyfile(draft.workspace.warehouse_file, draft.file)
     with draft.connect() as connection:
         store_views.register(connection, workspace)
         connection.execute(f"update builds set last_load_id = 0; {sql}")

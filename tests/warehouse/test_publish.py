@@ -11,6 +11,7 @@ import pytest
 from llmtel.settings import Settings
 from llmtel.warehouse import published
 from llmtel.warehouse.draft import Draft
+from llmtel.warehouse.last_good import copy_last_good
 from llmtel.warehouse.publish import publish
 from llmtel.workspace import Workspace
 
@@ -40,8 +41,7 @@ def test_the_published_file_stands_alone_and_is_read_only(workspace, tmp_path):
     publish(draft)
 
     assert not workspace.warehouse_file.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
-    assert draft.last_good_file.read_bytes() == workspace.warehouse_file.read_bytes()
-    assert draft.last_good_file.stat().st_mode & stat.S_IWUSR
+    assert list(workspace.root.rglob("*.duckdb")) == [workspace.warehouse_file]
     assert not draft.folder.exists()
     laptop = shutil.copyfile(workspace.warehouse_file, tmp_path / "laptop.duckdb")
     with duckdb.connect(laptop, read_only=True) as connection:
@@ -80,18 +80,31 @@ def test_a_damaged_warehouse_is_replaced(workspace):
     assert count(workspace) == 5
 
 
-def test_a_full_disk_leaves_both_builds_as_they_were(workspace, monkeypatch):
+def test_a_full_disk_leaves_the_last_good_build_as_it_was(workspace, monkeypatch):
     publish(draft_of(workspace, 3))
     draft = draft_of(workspace, 5)
-    last_good = draft.last_good_file.read_bytes()
 
     def half_a_copy(source, target):
         Path(target).write_bytes(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("llmtel.warehouse.publish.copy_build", half_a_copy)
+    monkeypatch.setattr(shutil, "move", half_a_copy)
     with pytest.raises(OSError, match="No space"):
         publish(draft)
     assert count(workspace) == 3
-    assert draft.last_good_file.read_bytes() == last_good
+    assert copy_last_good(draft)
     assert sorted(path.name for path in workspace.root.iterdir()) == [".llmtel", "warehouse.duckdb"]
+
+
+def test_a_warehouse_that_someone_has_changed_is_no_last_good_build(workspace):
+    publish(draft := draft_of(workspace, 3))
+    draft.folder.mkdir()
+    assert copy_last_good(draft)
+    assert draft.file.stat().st_mode & stat.S_IWUSR
+
+    workspace.warehouse_file.chmod(0o644)
+    with duckdb.connect(workspace.warehouse_file) as notebook:
+        notebook.execute("delete from calls")
+
+    assert not copy_last_good(draft)
+    assert not draft.file.exists()

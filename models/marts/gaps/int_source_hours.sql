@@ -10,6 +10,11 @@
             select load_id from {{ journal('int_excluded_events') }}
         ) as changed
     )
+    {% if var('has_expired') %}
+        {#- Any later load may have lost its copies of the expired records. #}
+        union
+        select load_id from {{ this }}
+    {% endif %}
 {% endcall %}
 
 {% set is_new = 'load_id >= (select min(scope_key) from ' ~ scope_table() ~ ')' if is_incremental_run() else 'true' %}

@@ -23,7 +23,8 @@ from llmtel.ingest.records.source_options import source_options
 from llmtel.progress import Progress, unwatched
 from llmtel.settings import Settings
 from llmtel.store.admission import Admission, settle
-from llmtel.store.loads import Load, Store, write_part
+from llmtel.store.loads import Load, Store
+from llmtel.store.parts import write_part
 from llmtel.store.schema import FILES
 from llmtel.workspace import Workspace
 

@@ -23,6 +23,7 @@ from llmtel.settings import Settings, load_settings
 from llmtel.store.loads import Store
 from llmtel.warehouse.draft import Draft
 from llmtel.warehouse.exported import withdraw
+from llmtel.warehouse.last_good import abandon_last_good
 from llmtel.workspace import Workspace
 
 Display = Callable[[str], AbstractContextManager[Progress]]
@@ -112,6 +113,9 @@ class Night:
         """Record the failure and send its alert. On a full disk the record fails, but the alert still goes."""
         self.stop_workers()
         self.draft.discard()
+        with suppress(OSError):
+            if self.draft.expiry_folder.exists():  # Spark's tables may still hold the expired records.
+                abandon_last_good(self.draft)
         with suppress(OSError):
             if isinstance(error, Exception):
                 self.record(status="failed", error=str(explain(error)), seconds=self.seconds)

@@ -12,9 +12,12 @@ import duckdb
 import filelock
 
 from llmtel import history
+from llmtel.errors import LlmtelError
 from llmtel.store.loads import Store
 from llmtel.store.queries import spill_folder
+from llmtel.warehouse import published
 from llmtel.warehouse.draft import Draft
+from llmtel.warehouse.last_good import abandon_last_good
 from llmtel.workspace import Workspace
 
 DELETED = "`llmtel forget` deleted this message."
@@ -30,22 +33,18 @@ def delete_unfinished(draft: Draft) -> None:
     outputs = (workspace.warehouse_file, workspace.report_file)
     for path in [*store.root.rglob(".*.partial"), *(p.with_name(f".{p.name}.partial") for p in outputs)]:
         path.unlink(missing_ok=True)
-
-
-def delete_last_good(draft: Draft) -> None:
-    """Delete the last good build and its copies whole, because DuckDB keeps the bytes of deleted rows."""
-    draft.last_good_file.unlink(missing_ok=True)
-    for folder in (draft.spark_folder, draft.sandbox_folder):
-        if folder.exists():
-            shutil.rmtree(folder)
+    if draft.expiry_folder.exists():
+        abandon_last_good(draft)
+    # Stores of format 1 came with this second copy of the warehouse.
+    (workspace.private_dir / "last-good.duckdb").unlink(missing_ok=True)
 
 
 def has_held_team_tables(draft: Draft) -> bool:
     """Those can name people whom no record does. The schema `custom` stays when its last table is dropped."""
     try:
-        with duckdb.connect(draft.last_good_file, read_only=True) as connection:
+        with published.connect(draft.workspace) as connection:
             return bool(connection.execute("from duckdb_schemas() where schema_name = 'custom'").fetchall())
-    except duckdb.Error:
+    except (duckdb.Error, LlmtelError):
         return bool(draft.settings.tables)
 
 

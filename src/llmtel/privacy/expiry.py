@@ -1,14 +1,16 @@
 """The nightly step: deletes the texts and the records that `[privacy]` no longer allows."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import duckdb
 
+from llmtel.errors import LlmtelError
 from llmtel.history import utc_now
-from llmtel.privacy.cleanup import delete_last_good, delete_unfinished
+from llmtel.privacy.cleanup import delete_unfinished
 from llmtel.settings import Settings
 from llmtel.store.damage import describe_losses, inspect
 from llmtel.store.erasure import Plan, erase, finish_erasure
@@ -16,7 +18,9 @@ from llmtel.store.expired import What, expired_loads
 from llmtel.store.loads import Load, Store
 from llmtel.store.queries import connect_to_parts, record_parts
 from llmtel.store.sound import sound_parts, survey_older_loads
+from llmtel.warehouse import published
 from llmtel.warehouse.draft import Draft
+from llmtel.warehouse.expired_ids import noting_expiry
 from llmtel.warehouse.exported import outdate, withdraw
 from llmtel.workspace import Workspace
 
@@ -88,9 +92,8 @@ def _expire_records(draft: Draft, store: Store, now: datetime) -> list[str]:
     holds_rows = any(store.parts(it.load_id, "files") or it.load_id in store.state.unsettled for it in due)
     if holds_rows:
         outdate(draft.workspace, draft.settings)
-    erase(store, Plan(records_of=_ids(due)), draft.settings.resources)
-    if holds_rows:
-        delete_last_good(draft)
+    with noting_expiry(draft, store, _ids(due)) if holds_rows else nullcontext():
+        erase(store, Plan(records_of=_ids(due)), draft.settings.resources)
     return warnings
 
 
@@ -124,12 +127,12 @@ def _expire_measured_texts(draft: Draft, store: Store) -> list[str]:
 
 def _measured(draft: Draft) -> _Measured:
     try:
-        with duckdb.connect(draft.last_good_file, read_only=True) as connection:
+        with published.connect(draft.workspace) as connection:
             [row] = connection.execute(
                 "select last_load_id, (select min(waiting_load_id) from inputs.toxicity_days) "
                 "from inputs.build"
             ).fetchall()
-    except duckdb.Error:
+    except (duckdb.Error, LlmtelError):
         return _Measured(0, None)
     return _Measured(*row)
 

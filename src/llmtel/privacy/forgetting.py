@@ -4,12 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from llmtel.errors import UsageError
-from llmtel.privacy.cleanup import (
-    clear_run_records,
-    delete_last_good,
-    delete_unfinished,
-    has_held_team_tables,
-)
+from llmtel.privacy.cleanup import clear_run_records, delete_unfinished, has_held_team_tables
 from llmtel.settings import Settings
 from llmtel.store.damage import describe_losses, inspect
 from llmtel.store.erasure import erase_people, finish_erasure
@@ -19,6 +14,7 @@ from llmtel.store.sound import mend_derived, sound_parts
 from llmtel.store.user_ids import hash_user_id, user_key
 from llmtel.warehouse.draft import Draft
 from llmtel.warehouse.exported import outdate, withdraw
+from llmtel.warehouse.last_good import abandon_last_good
 from llmtel.workspace import Workspace
 
 
@@ -62,7 +58,7 @@ def forget(workspace: Workspace, settings: Settings, users: Sequence[str]) -> Fo
     warnings = clear_run_records(workspace, ids) + uninspected + mend_derived(store)
     draft.forgetting_marker.touch()
     if found.parts or uninspected or has_held_team_tables(draft):
-        delete_last_good(draft)
+        abandon_last_good(draft)
         workspace.report_file.unlink(missing_ok=True)
         outdate(workspace, settings)
     warnings += withdraw(workspace)

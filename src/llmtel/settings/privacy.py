@@ -11,7 +11,7 @@ class Privacy(Section):
     keep_text_days: NonNegativeInt | None = None
     keep_days: PositiveInt | None = None
     delete_early_days: NonNegativeInt = 0
-    """Deleting records rebuilds every table. With this, several nights' worth go at once."""
+    """Deleting records writes the whole warehouse anew. With this, several nights' worth go at once."""
     hash_user_ids: bool = False
 
     @model_validator(mode="after")

@@ -28,8 +28,9 @@ from llmtel.store.erasure import (
     recount,
 )
 from llmtel.store.forgotten import CLUES, Forgotten, forgotten_file, require_forgotten_file, trace
-from llmtel.store.loads import Store, read_part
+from llmtel.store.loads import Store
 from llmtel.store.manifests import describe, update_manifest
+from llmtel.store.parts import read_part
 from llmtel.store.queries import record_parts
 from llmtel.store.sound import sound_parts, survey
 from llmtel.store.user_ids import adopt_key, hash_user_ids, user_key

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from llmtel.errors import LlmtelError
-from llmtel.store.loads import Load, Store, read_json, read_part, ways_out
+from llmtel.store.loads import Load, Store, read_json, ways_out
 from llmtel.store.manifests import (
     SMALL_FILES,
     Entry,
@@ -19,6 +19,7 @@ from llmtel.store.manifests import (
     read_manifest,
     second_copy,
 )
+from llmtel.store.parts import read_part
 
 _NAMED_FILES = 3
 _COUNTS = {"calls": "call_records", "events": "event_records"}

@@ -60,7 +60,10 @@ def append_derived(workspace: Workspace, name: str, rows: pa.Table) -> None:
         return
     schema = DERIVED[name]
     with _next_file(workspace, name) as scratch:
-        pq.write_table(rows.select(schema.names).cast(schema), scratch, compression="zstd")
+        texts = [field.name for field in schema if field.type == pa.string()]
+        pq.write_table(
+            rows.select(schema.names).cast(schema), scratch, compression="zstd", use_dictionary=texts
+        )
 
 
 def adopt_derived(workspace: Workspace, name: str, file: Path) -> int:

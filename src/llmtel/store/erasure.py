@@ -19,7 +19,8 @@ from llmtel.settings.runtime import Resources
 from llmtel.store import expired
 from llmtel.store.derived import DERIVED, derived_dataset
 from llmtel.store.forgotten import Forgotten, Trace, forgotten_file
-from llmtel.store.loads import Store, read_json, read_part, write_json
+from llmtel.store.loads import Store, read_json, write_json
+from llmtel.store.parts import read_part
 from llmtel.store.queries import RECORD_TABLES, connect_to_parts, record_parts, select_parts
 from llmtel.store.schema import FILES
 from llmtel.store.sound import mend_derived, sound_parts, survey

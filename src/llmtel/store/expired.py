@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 
 from llmtel.durable import replacing
 from llmtel.errors import LlmtelError
-from llmtel.store.loads import Store, read_part
+from llmtel.store.loads import Store
+from llmtel.store.parts import read_part
 from llmtel.store.schema import TEXT_COLUMNS
 from llmtel.store.sound import sound_parts
 

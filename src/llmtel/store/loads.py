@@ -19,29 +19,17 @@ from typing import Any, TypeVar
 
 import msgspec
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from llmtel.durable import fsync, replacing
 from llmtel.errors import LlmtelError, UsageError
 from llmtel.store import manifests
 from llmtel.store.formats import FORMAT_VERSION, migrate, write_format
-from llmtel.store.schema import LOADED, TEXT_COLUMNS, Dataset
+from llmtel.store.parts import read_part, write_part
+from llmtel.store.schema import LOADED, Dataset
 from llmtel.store.state import State, damaged_state_files, read_state, state_files, write_state
 from llmtel.workspace import Workspace
 
 _T = TypeVar("_T")
-
-# A dictionary costs time, and does nothing for values that hardly ever repeat.
-_DISTINCT = {
-    "content_hash",
-    "response_id",
-    "request_id",
-    "event_id",
-    "source_line",
-    "started_at",
-    "occurred_at",
-}
-_DISTINCT.update(("prompt_hash", "response_hash", "text_hash"), *TEXT_COLUMNS.values())
 
 
 class Load(msgspec.Struct, frozen=True):
@@ -284,24 +272,6 @@ def ways_out(load_ids: Sequence[int]) -> str:
         f"`llmtel reload {' '.join(map(str, load_ids))}`, or go on without "
         f"{'that load' if len(load_ids) == 1 else 'those loads'} with `llmtel run {skips}`."
     )
-
-
-def read_part(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
-    """A part's rows, with NULL in each column that its table has gained since the part was written."""
-    with pq.ParquetFile(path) as file:
-        rows = file.read(columns)
-    for field in LOADED.get(path.parent.name, ()):
-        if field.name not in rows.column_names and (columns is None or field.name in columns):
-            rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
-    return rows
-
-
-def write_part(rows: pa.Table, path: Path) -> None:
-    repeating = [name for name in rows.column_names if name not in _DISTINCT]
-    # Statistics of a text column would copy two of its values into the file's footer.
-    numbers = [field.name for field in rows.schema if pa.types.is_primitive(field.type)]
-    path.parent.mkdir(exist_ok=True)
-    pq.write_table(rows, path, compression="zstd", use_dictionary=repeating, write_statistics=numbers)
 
 
 def read_json(path: Path, kind: type[_T]) -> _T:

@@ -10,7 +10,9 @@ from llmtel.engines import engine_of
 from llmtel.project import PROJECT_DIR
 from llmtel.store.loads import Store
 from llmtel.transform.inputs import dbt_variables
-from llmtel.warehouse.draft import Draft, copy_build
+from llmtel.warehouse.draft import Draft
+from llmtel.warehouse.expired_ids import generation_before_expiry, write_expired_ids
+from llmtel.warehouse.last_good import copy_last_good
 
 _RESULT_SETTINGS = {"accept_events", "unactionable", "prices", "deployments", "adjustments", "tool_prices"}
 
@@ -18,57 +20,54 @@ _RESULT_SETTINGS = {"accept_events", "unactionable", "prices", "deployments", "a
 def start_draft(draft: Draft, full_refresh: bool) -> int:
     """Returns the first load that the draft has yet to see, which `changes.store` then holds too."""
     store = Store(draft.workspace)
-    fingerprint = _fingerprint(draft, store)
     draft.discard()
     draft.folder.mkdir(parents=True)
-    engine = engine_of(draft)
-    seen = None if full_refresh else _last_load_seen(draft, fingerprint, engine.build_mark)
-    if not seen or seen > store.last_load_id or not _copy_last_good(draft):
+    engine, generation = engine_of(draft), store.generation
+    seen = 0
+    if not full_refresh and copy_last_good(draft):
+        expected = _fingerprint(draft, generation_before_expiry(draft, generation))
+        seen = _last_load_seen(draft, expected, engine.build_mark)
+    if not 0 < seen <= store.last_load_id:
         seen = 0
-    mark = engine.start_build(is_from_nothing=not draft.file.exists())
+        draft.file.unlink(missing_ok=True)
+    mark = engine.start_build(is_from_nothing=not seen)
     with draft.connect() as connection:
         connection.execute("drop schema if exists changes cascade; create schema changes")
         connection.execute("create table changes.store as select ?::integer as load_id", [seen + 1])
+        write_expired_ids(connection, draft, is_incremental=seen > 0)
         connection.execute("create schema if not exists inputs")
         connection.execute(
             "create or replace table inputs.build as "
             "select ? as fingerprint, ? as mark, ? as last_load_id, ? as timezone, ? as is_incremental",
-            [fingerprint, mark, store.last_load_id, draft.settings.timezone, seen > 0],
+            [_fingerprint(draft, generation), mark, store.last_load_id, draft.settings.timezone, seen > 0],
         )
     return seen + 1
 
 
-def is_incremental(draft: Draft) -> bool:
-    """Whether the draft continues the last good build."""
+def build_variables(draft: Draft) -> dict[str, bool]:
+    """For dbt: whether the draft continues the last good build, and whether records have expired since."""
     with draft.connect() as connection:
-        return bool(connection.execute("from inputs.build where is_incremental").fetchall())
+        return {
+            "incremental": bool(connection.execute("from inputs.build where is_incremental").fetchall()),
+            "has_expired": bool(connection.execute("from changes.expired limit 1").fetchall()),
+        }
 
 
-def _copy_last_good(draft: Draft) -> bool:
-    """Returns False, and leaves no copy, if the file is not byte for byte what was published."""
-    digest = copy_build(draft.last_good_file, draft.file)
-    expected = draft.last_good_digest_file
-    if expected.exists() and expected.read_bytes() == digest:
-        return True
-    draft.file.unlink()
-    return False
-
-
-def _last_load_seen(draft: Draft, fingerprint: str, mark: str) -> int | None:
-    """None where there is no last good build, or it is damaged, or it would give other results today."""
+def _last_load_seen(draft: Draft, fingerprint: str, mark: str) -> int:
+    """0 where the copy of the last good build would give other results today."""
     try:
-        with duckdb.connect(draft.last_good_file, read_only=True) as connection:
+        with duckdb.connect(draft.file, read_only=True) as connection:
             query = "select last_load_id from inputs.build where fingerprint = ? and mark = ?"
             row = connection.execute(query, [fingerprint, mark]).fetchone()
     except duckdb.Error:
-        return None
-    return int(row[0]) if row else None
+        return 0
+    return int(row[0]) if row else 0
 
 
-def _fingerprint(draft: Draft, store: Store) -> str:
+def _fingerprint(draft: Draft, generation: str) -> str:
     """A hash of everything that can change a result, apart from new records."""
     facts = [
-        store.generation,
+        generation,
         dbt_variables(draft.settings),
         draft.settings.evaluation.model_inputs(),
         draft.settings.model_dump(mode="json", include=_RESULT_SETTINGS),

@@ -12,7 +12,7 @@ from llmtel.engines.engine import Model
 from llmtel.errors import LlmtelError
 from llmtel.progress import Progress, unwatched
 from llmtel.project import PROJECT_DIR
-from llmtel.transform.baseline import is_incremental
+from llmtel.transform.baseline import build_variables
 from llmtel.transform.inputs import dbt_variables
 from llmtel.warehouse.draft import Draft
 
@@ -79,8 +79,7 @@ def run_dbt(draft: Draft, arguments: Sequence[str], progress: Progress = unwatch
         if event.info.name == "LogModelResult":
             progress(event.data.index, event.data.total)
 
-    variables = dbt_variables(draft.settings) | engine_of(draft).dbt_variables
-    variables["incremental"] = is_incremental(draft)
+    variables = dbt_variables(draft.settings) | engine_of(draft).dbt_variables | build_variables(draft)
     return _run_quietly(draft, arguments, variables, manifest=_manifest(draft), callbacks=[on_event])
 
 

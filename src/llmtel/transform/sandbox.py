@@ -21,6 +21,7 @@ from llmtel.transform.team import project as team
 from llmtel.transform.team.step import public_tables
 from llmtel.warehouse import published
 from llmtel.warehouse.draft import Draft
+from llmtel.warehouse.expired_ids import write_expired_ids
 from llmtel.workspace import Workspace
 
 _COMMANDS_WITHOUT_DATA = {"ls", "list", "parse", "serve", "--help", "-h", "--version"}
@@ -93,6 +94,7 @@ def _copy_of_warehouse(sandbox: _Sandbox) -> Iterator[None]:
         shutil.copyfile(sandbox.workspace.warehouse_file, sandbox.file)
         with sandbox.connect() as connection:
             connection.execute("create schema changes; create table changes.store as select 1 as load_id")
+            write_expired_ids(connection, sandbox, is_incremental=False)
             show_files(connection, sandbox)
         engine_of(sandbox).show_store()
         write_inputs(sandbox)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
-import xxhash
 
 from llmtel.settings import Settings
 from llmtel.workspace import Workspace
@@ -27,12 +26,14 @@ class Draft:
         return self.folder / "warehouse.duckdb"
 
     @property
-    def last_good_file(self) -> Path:
-        return self.workspace.private_dir / "last-good.duckdb"
+    def last_good_digest_file(self) -> Path:
+        """A run continues the published warehouse only if it has this digest."""
+        return self.workspace.private_dir / "last-good.digest"
 
     @property
-    def last_good_digest_file(self) -> Path:
-        return self.workspace.private_dir / "last-good.digest"
+    def expiry_folder(self) -> Path:
+        """Lists the records that have expired since the last good build, until a build without them is published."""
+        return self.workspace.private_dir / "expiry"
 
     @property
     def forgetting_marker(self) -> Path:
@@ -73,13 +74,3 @@ class Draft:
         with duckdb.connect(self.file, config=self.duckdb_config) as connection:
             connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
             yield connection
-
-
-def copy_build(source: Path, target: Path) -> bytes:
-    """Returns the file's digest, because DuckDB notices a damaged block only when a query happens to read it."""
-    digest = xxhash.xxh3_128()
-    with source.open("rb") as original, target.open("wb") as copy:
-        while block := original.read(2**20):
-            digest.update(block)
-            copy.write(block)
-    return digest.digest()

@@ -77,8 +77,9 @@ class SparkEngine(Engine):
     def show_store(self) -> None:
         with self.draft.connect() as connection:
             store_views.register(connection, self.draft.workspace)
-            first_new_load = connection.sql("from changes.store").to_arrow_table()
-        tables.write_small_table(self._spark, self.draft, "changes.store", first_new_load)
+            for table in ("changes.store", "changes.expired"):
+                rows = connection.sql(f"from {table}").to_arrow_table()
+                tables.write_small_table(self._spark, self.draft, table, rows)
         for name, dataset in store_views.store_datasets(self.draft.workspace).items():
             tables.show_dataset(self._spark, name, dataset)
         texts = store_views.TEXTS.format(other_choices="inline(arrays_zip(other_hashes, other_texts))")

@@ -21,7 +21,7 @@ from llmtel.ingest.rows.reader import read_split
 from llmtel.processes import spawn_pool
 from llmtel.settings.runtime import Resources
 from llmtel.store.admission import Admission
-from llmtel.store.loads import write_part
+from llmtel.store.parts import write_part
 from llmtel.store.schema import LOADED, to_table
 
 
