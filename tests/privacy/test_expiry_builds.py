@@ -27,8 +27,8 @@ def assert_equals_a_full_build(workspace, tmp_path):
     whole = Workspace(shutil.copytree(workspace.root, tmp_path / "whole", dirs_exist_ok=True))
     build(whole, full_refresh=True)
     assert_same_tables(workspace, whole, is_incremental=True)
-    # `experiment_plans` says what changed in the run.
-    internal = {row["name"] for row in query(whole, "show tables from internal")} - {"experiment_plans"}
+    internal = {row["name"] for row in query(whole, "show tables from internal")}
+    internal -= {"experiment_plans", "experiment_readouts"}  # They count the runs that changed an experiment.
     for table in ["loads", *(f"internal.{name}" for name in sorted(internal))]:
         assert_same_rows(query(workspace, f"from {table}"), query(whole, f"from {table}"), table)
 
