@@ -1,5 +1,6 @@
 """Missing records, from the logs to every table. One warehouse has all the faults, and another has none."""
 
+import json
 import random
 import shutil
 from datetime import datetime
@@ -7,6 +8,7 @@ from datetime import datetime
 import pytest
 
 import llmtel
+from llmtel.cli.app import main
 from llmtel.report.step import write_report
 from llmtel.workspace import Workspace
 from tests.building import assert_same_tables, build, query, write_jsonl
@@ -98,6 +100,16 @@ def test_each_gap_is_named_once(holed):
 )
 def test_only_what_rests_on_a_gap_is_incomplete(daily, metric, segment, days):
     assert incomplete(daily, metric, segment) == list(days)
+
+
+@pytest.mark.ci
+def test_advice_on_quota_says_that_calls_are_missing(holed, capsys):
+    """One model lacks a part of its calls on those days, and the other has none at all."""
+    with pytest.raises(SystemExit):
+        main(["capacity", "-w", str(holed.root), "--format", "json"])
+    said = {it["deployment"]: " ".join(it["assumptions"]) for it in json.loads(capsys.readouterr().out)}
+    for model in ("gpt-4o", "gpt-4o-mini"):
+        assert "Calls are missing from the logs on 3 days" in said[model]
 
 
 @pytest.mark.ci

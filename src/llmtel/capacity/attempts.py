@@ -29,6 +29,7 @@ class Pool:
     first_day: date
     last_day: date
     gap_days: int
+    """The days on which any calls are missing from the logs. A gap does not say which deployment they went to."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,9 @@ def read_pools(
             pool, min(deployment) as deployment, mode(provider) as provider,
             arg_max(is_provisioned, started_at) as is_provisioned, bool_or(has_status) as has_status,
             count(distinct lower(replace(region, ' ', ''))) as regions, min(day) as first_day, max(day) as last_day,
-            count(distinct day) filter (
-                day in (select gap_day from internal.int_incomplete_days where gap_stream = 'calls')
+            (
+                select count(distinct gap_day) from internal.int_incomplete_days
+                where gap_stream in ('calls', 'calls.users') and gap_day between $1 and $2
             ) as gap_days,
             count(*) as attempts
         from internal.int_attempts where day between $1 and $2 group by pool order by attempts desc, pool
