@@ -57,6 +57,10 @@ def test_text_from_the_logs_stays_text(card, tmp_path):
     assert "<a " not in page
 
 
+def test_it_is_never_written_into_the_store(card, cases):
+    assert "own files" in card("-o", str(cases.workspace.store_dir / "card.md"), status=2)
+
+
 def test_mistakes_are_explained(card):
     assert "Did you mean 'tied'?" in card("tide", status=2)
     assert "from 2026-03-02 to 2026-03-03" in card("tied", "--from", "2027-01-01", status=2)

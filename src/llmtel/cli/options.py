@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+from llmtel.errors import UsageError
+from llmtel.workspace import Workspace
+
 DAY_FORMATS = ["%Y-%m-%d"]
 
 WorkspaceOption = Annotated[
@@ -26,3 +29,10 @@ FromOption = Annotated[
 ToOption = Annotated[
     datetime | None, typer.Option("--to", formats=DAY_FORMATS, metavar="DAY", help="The last day, included.")
 ]
+
+
+def check_output(output: Path, home: Workspace) -> None:
+    """Refuses an `--output` that would overwrite a part of the workspace."""
+    own = (home.warehouse_file, home.settings_file, home.store_dir, home.private_dir)
+    if any(output.resolve().is_relative_to(path) for path in own):
+        raise UsageError(f"{output} is one of llmtel's own files. Save the result under another name.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from llmtel.cli.console import out, warn
-from llmtel.cli.options import FromOption, ToOption, WorkspaceOption
+from llmtel.cli.options import FromOption, ToOption, WorkspaceOption, check_output
 from llmtel.durable import replacing
 from llmtel.errors import LlmtelError, UsageError
 from llmtel.workspace import Workspace
@@ -44,8 +44,8 @@ def command(
     if start and end and start > end:
         raise UsageError("--from is after --to. Swap them.")
     home = Workspace.locate(workspace)
-    if output and output.resolve() in (home.warehouse_file, home.settings_file):
-        raise UsageError(f"{output} is part of the workspace. Give the card a file of its own.")
+    if output:
+        check_output(output, home)
     scope = Scope(feature, start.date() if start else None, end.date() if end else None)
     with published.connect(home) as connection:
         if published.is_from_spark(connection):

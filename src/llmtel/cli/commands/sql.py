@@ -9,7 +9,7 @@ import typer
 
 from llmtel.cli.console import err
 from llmtel.cli.formats import Format, write_rows
-from llmtel.cli.options import WorkspaceOption
+from llmtel.cli.options import WorkspaceOption, check_output
 from llmtel.errors import UsageError
 from llmtel.workspace import Workspace
 
@@ -33,7 +33,7 @@ def command(
     home = Workspace.locate(workspace)
     query = sys.stdin.read() if query == "-" else query
     if output:
-        _check_is_free(output, home)
+        check_output(output, home)
         if output.suffix.lower() in (".xlsx", ".xls"):
             raise UsageError(
                 f"llmtel writes no Excel files. Save it as {output.with_suffix('.csv')}, which Excel opens."
@@ -53,9 +53,3 @@ def command(
                 write_rows(columns, rows, format or by_name, file)
     err.print(f"Wrote {output}.", soft_wrap=True)
     return None
-
-
-def _check_is_free(output: Path, home: Workspace) -> None:
-    own = (home.warehouse_file, home.settings_file, home.store_dir, home.private_dir)
-    if any(output.resolve().is_relative_to(path) for path in own):
-        raise UsageError(f"{output} is one of llmtel's own files. Save the result under another name.")
