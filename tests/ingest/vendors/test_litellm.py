@@ -63,6 +63,12 @@ def test_spend_log_row_of_text():
     assert_call({"data": [row], "page": 1}, **expected)
 
 
+def test_a_failure_that_only_the_metadata_shows_keeps_no_estimate_of_its_tokens():
+    metadata = {"status": "failure", "usage_object": {"prompt_tokens": 1200, "completion_tokens": 0}}
+    row = litellm(status=None, metadata=metadata, completion_tokens=0, response={})
+    assert_call(row, prompt_tokens=None, completion_tokens=None)
+
+
 def test_unstreamed_call_has_no_first_token_time():
     assert_call(litellm(stream=None, completionStartTime=EPOCH + 1.5), ttft_ms=None)
 

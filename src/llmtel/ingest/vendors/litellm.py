@@ -56,7 +56,7 @@ def _call(row: Record) -> Record | None:
     if call_type and not api and (_RETRIEVAL.search(call_type) or not number(row.get("prompttokens"))):
         return None
     metadata = mapping(row.get("metadata"))
-    status = text(row, "status") or text(metadata, "status")
+    is_failed = (text(row, "status") or text(metadata, "status")) == "failure"
     team = first(metadata, "user_api_key_team_alias", "user_api_key_team_id") or first(row, "teamid")
     return {
         "api": api,
@@ -68,8 +68,8 @@ def _call(row: Record) -> Record | None:
         **_tools(row),
         **_destination(row),
         **_timing(row),
-        **(_failure(row, metadata) if status == "failure" else _success(row, metadata)),
-        **_price_details(row, metadata),
+        **(_failure(row, metadata) if is_failed else _success(row, metadata)),
+        **_price_details(row, metadata, is_failed),
         **conventions.own_labels(mapping(metadata.get("requester_metadata"))),
         **conventions.own_labels(mapping(metadata.get("spend_logs_metadata"))),
     }
@@ -85,7 +85,7 @@ def _destination(row: Record) -> Record:
     return {"provider": provider, "requested_model": model or None, "deployment": deployment or None}
 
 
-def _price_details(row: Record, metadata: Record) -> Record:
+def _price_details(row: Record, metadata: Record, is_failed: bool) -> Record:
     body, usage, destination = mapping(row.get("response")), _usage(metadata), _destination(row)
     costs = mapping(row.get("costbreakdown")) or mapping(metadata.get("cost_breakdown"))
     request = mapping(row.get("modelparameters")) or mapping(row.get("proxyserverrequest"))
@@ -98,7 +98,7 @@ def _price_details(row: Record, metadata: Record) -> Record:
     return unhashed(
         model=model if is_needed and model != destination["deployment"] else None,
         service_tier=next(filter(None, tiers), None),
-        usage=usage if unless_zero(first(row, "prompttokens")) and text(row, "status") != "failure" else None,
+        usage=usage if unless_zero(first(row, "prompttokens")) and not is_failed else None,
         headers=conventions.served_by(_headers(row), "llm-provider-"),
         max_tokens=conventions.max_tokens(request),
         cost_usd=number(first(row, "responsecost", "spend")),
