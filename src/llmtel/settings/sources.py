@@ -29,7 +29,8 @@ EVENT_FIELDS = (
 DURATION_FIELDS = ("latency_ms", "ttft_ms", "duration_ms")
 MILLISECONDS_IN = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3, "min": 6e4}
 
-_FIELDS = sorted({*CALL_FIELDS, *EVENT_FIELDS})
+# `error_message` is not among `CALL_FIELDS`, which tell calls from events, because an event can have one too.
+_FIELDS = sorted({*CALL_FIELDS, *EVENT_FIELDS, "error_message"})
 _IDS = ("response_id", "provider_request_id", "event_id")
 
 

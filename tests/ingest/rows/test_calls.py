@@ -5,7 +5,7 @@ import pytest
 
 from llmtel.ingest.records.schema import Event
 from llmtel.ingest.records.source_options import FIELDS
-from llmtel.settings.sources import CALL_FIELDS, EVENT_FIELDS
+from llmtel.settings.sources import CALL_FIELDS, EVENT_FIELDS, Source
 from llmtel.store.schema import CALLS, EVENTS, CallRow, EventRow, text_hash
 from tests.ingest.loading import EPOCH, SAFE, TIME, assert_call, call, calls_of, chat, read_records
 
@@ -24,6 +24,10 @@ def test_rows_and_settings_follow_the_schema():
         assert list(row.__struct_fields__) == ["time" if n.endswith("_at") else n for n in schema.names[3:]]
     assert set(CALL_FIELDS) <= FIELDS
     assert set(EVENT_FIELDS) == set(Event.__struct_fields__)
+
+
+def test_a_source_can_name_its_column_for_an_errors_message():
+    assert Source(path="logs", fields={"error_message": "Reason"}).fields == {"error_message": "Reason"}
 
 
 def test_bare_chat_body_leaves_unknown_what_it_does_not_say():
