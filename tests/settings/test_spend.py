@@ -52,3 +52,9 @@ def test_an_adjustment_that_would_change_nothing_is_told():
     settings = parse_settings(PTU + "".join(f"[[adjustments]]\nfactor = 0.8\n{it}\n" for it in named))
     misspelt, hourly = unused_adjustments(settings, ["azure"], ["gpt-4o-2024-08-06"], ["paygo", "ptu"])
     assert "Did you mean 'paygo'?" in misspelt and "billed by the hour" in hourly
+
+
+def test_an_adjustment_for_the_days_before_a_deployment_was_provisioned_gets_no_warning():
+    adjustment = '[[adjustments]]\nfactor = 0.8\ndeployment = "ptu"\nuntil = 2026-02-28\n'
+    settings = parse_settings(f"{PTU}since = 2026-03-01\n{adjustment}")
+    assert unused_adjustments(settings, ["azure"], ["gpt-4o"], ["ptu"]) == []

@@ -8,6 +8,8 @@ from llmtel.settings.deployments import Dated
 from llmtel.settings.section import Section
 
 MOST_BUDGETS = 1000
+BUDGET_KEYS = ("feature", "tenant_id", "model", "deployment")
+"""The dimensions that a budget names by a key of their own. Spend is always kept by these."""
 _MOST_FACTOR = 5
 
 
@@ -58,15 +60,12 @@ class Budget(Section):
     def _is_whole(self) -> Self:
         if (self.dimension is None) != (self.segment is None):
             raise ValueError('Give both a `dimension`, such as "tags.team", and its value as `segment`.')
-        if self.dimension in _OWN_KEYS and getattr(self, self.dimension) is not None:
+        if self.dimension in BUDGET_KEYS and getattr(self, self.dimension) is not None:
             raise ValueError(f"It names its {self.dimension} twice. Remove `dimension` and `segment`.")
         return self
 
     @property
     def scope(self) -> dict[str, str]:
         """The value that a call must have, by dimension."""
-        named = {key: getattr(self, key) for key in _OWN_KEYS} | {self.dimension: self.segment}
+        named = {key: getattr(self, key) for key in BUDGET_KEYS} | {self.dimension: self.segment}
         return {key: value for key, value in named.items() if key and value is not None}
-
-
-_OWN_KEYS = ("feature", "tenant_id", "model", "deployment")

@@ -7,13 +7,12 @@ import pyarrow as pa
 
 from llmtel.errors import did_you_mean
 from llmtel.settings import Settings
-from llmtel.settings.spend import Budget
+from llmtel.settings.spend import BUDGET_KEYS, Budget
 from llmtel.transform.prices import answers_to, listed_tool_prices
 
 # The built-in tools that providers charge for. The others, such as a shell, run in the application.
 _CHARGED_TOOLS = ("web_search", "file_search", "code_interpreter", "image_generation")
 _DAYS = {"first_day": pa.date32(), "last_day": pa.date32()}
-_SCOPE = ("feature", "tenant_id", "model", "deployment")
 
 
 def spend_tables(settings: Settings, providers: Sequence[str], models: Sequence[str]) -> dict[str, pa.Table]:
@@ -44,7 +43,7 @@ def spend_tables(settings: Settings, providers: Sequence[str], models: Sequence[
         "tool_prices": _table(tool_prices, ["provider", "model", "tool"], usd=number),
         "budget_scopes": _table(
             [_scope(name, budget) for name, budget in settings.budgets.items()],
-            ["budget", *_SCOPE, "dimension", "segment"],
+            ["budget", *BUDGET_KEYS, "dimension", "segment"],
             monthly_usd=number,
             has_whole_hours=flag,
         ),
@@ -53,7 +52,7 @@ def spend_tables(settings: Settings, providers: Sequence[str], models: Sequence[
 
 def budget_dimensions(settings: Settings) -> list[str]:
     """Those that budgets name besides the ones by which spend is always kept."""
-    return sorted({name for budget in settings.budgets.values() for name in budget.scope} - set(_SCOPE))
+    return sorted({name for budget in settings.budgets.values() for name in budget.scope} - set(BUDGET_KEYS))
 
 
 def unused_adjustments(
@@ -65,8 +64,10 @@ def unused_adjustments(
         "model": {name for model in models for name in answers_to(model)},
         "deployment": set(deployments),
     }
-    always_hourly = {
-        name.lower() for name, it in settings.deployments.items() if it.is_provisioned and not it.until
+    hourly_since = {
+        name.lower(): it.first_day
+        for name, it in settings.deployments.items()
+        if it.is_provisioned and not it.until
     }
     warnings = []
     for number, adjustment in enumerate(settings.adjustments if models else (), 1):
@@ -76,7 +77,8 @@ def unused_adjustments(
                     f"adjustments[{number}] names the {kind} '{name}', which no call has used."
                     + did_you_mean(name, names)
                 )
-        if _lower(adjustment.deployment) in always_hourly:
+        since = hourly_since.get((adjustment.deployment or "").lower())
+        if since and since <= adjustment.last_day:
             warnings.append(
                 f"adjustments[{number}] applies to tokens, but '{adjustment.deployment}' is billed by the hour. "
                 "Put the discount into its `hourly_rate`."
@@ -86,7 +88,7 @@ def unused_adjustments(
 
 def _scope(name: str, budget: Budget) -> dict[str, object]:
     scope = budget.scope
-    dimension = next((key for key in scope if key not in _SCOPE), None)
+    dimension = next((key for key in scope if key not in BUDGET_KEYS), None)
     return {
         **scope,
         **{key: _lower(scope.get(key)) for key in ("model", "deployment")},
