@@ -21,7 +21,7 @@ LAYERS = [
     "warehouse",
     "store",
     "settings",
-    "workspace",
+    "workspace text_files",
     "durable errors figures processes progress project stats",
 ]
 # The same rule inside llmtel.ingest. A record travels up it, from `files` to `rows`.

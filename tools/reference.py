@@ -18,7 +18,7 @@ from llmtel.workspace import Workspace
 
 DOCS = PROJECT_DIR / "docs"
 MARK = "<!-- Generated from here on by `make docs`. -->"
-_TYPE = r" <(list.str.|str|path)>"
+_TYPE = r" <(list.str.|list.int.|str|path)>"
 
 
 def metrics_page() -> Iterator[str]:

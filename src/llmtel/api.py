@@ -13,6 +13,7 @@ from llmtel.errors import UsageError
 from llmtel.experiments.loading import experiment_names, load_readout
 from llmtel.experiments.readout import Readout
 from llmtel.settings import load_settings
+from llmtel.settings.dimensions import UNNAMED
 from llmtel.warehouse import published
 from llmtel.warehouse.query import check_is_query, explained_errors
 from llmtel.workspace import Workspace
@@ -82,7 +83,7 @@ class Warehouse:
 def _segments(values: object) -> list[str]:
     if isinstance(values, list | tuple | set):
         return [segment for value in values for segment in _segments(value)]
-    return ["(none)" if values is None else str(values).lower() if isinstance(values, bool) else str(values)]
+    return [UNNAMED if values is None else str(values).lower() if isinstance(values, bool) else str(values)]
 
 
 def _day(day: date | str | None) -> date | None:

@@ -1,7 +1,7 @@
 """Whether the log covers a period's value, at any grain. It agrees with `is_complete` in `metrics_daily`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -10,7 +10,8 @@ from zoneinfo import ZoneInfo
 import duckdb
 
 from llmtel.catalog.metric import Metric
-from llmtel.warehouse.query import rows_if_built
+from llmtel.settings.dimensions import UNNAMED
+from llmtel.warehouse.query import Row, rows_if_built
 
 INCOMPLETE_DAYS = "internal.int_incomplete_days"
 
@@ -36,10 +37,19 @@ class Span:
         return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(self.timezone))
 
 
+def is_within(stream: str, streams: Iterable[str]) -> bool:
+    """Streams nest by their dotted names, so a gap in `calls.users` is one in `calls`. In SQL: `is_within_stream`."""
+    return f"{stream}.".startswith(tuple(f"{outer}." for outer in streams))
+
+
+def read_incomplete_days(connection: duckdb.DuckDBPyConnection) -> list[Row]:
+    return rows_if_built(connection, f"from {INCOMPLETE_DAYS}")
+
+
 def with_lineage(connection: duckdb.DuckDBPyConnection, metric: Metric) -> Metric:
     """A metric on a team's model rests on the calls, and on all events if the model reads any."""
     query = "select 'custom.' || name as name from inputs.team_models where reads_events"
-    if {"name": metric.table} not in rows_if_built(connection, query):
+    if metric.is_built_in or {"name": metric.table} not in rows_if_built(connection, query):
         return metric
     return replace(metric, streams=[*metric.streams, "events"], joins_streams=metric.kind == "ratio")
 
@@ -47,20 +57,20 @@ def with_lineage(connection: duckdb.DuckDBPyConnection, metric: Metric) -> Metri
 class Coverage:
     """The span of the log, and the gaps in the streams that one metric rests on."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, span: Span, metric: Metric, name: str) -> None:
+    def __init__(self, span: Span, incomplete_days: list[Row], metric: Metric, name: str) -> None:
         self._span, self._metric = span, metric
         member = name.removeprefix(metric.name)
-        streams = tuple(f"{stream}{member}." for stream in metric.streams)
+        streams = [stream + member for stream in metric.streams]
         # By day, and then by feature and model, where None stands for any: the hours that lack records.
         self._hours: defaultdict[date, dict[tuple[str | None, str | None], set[int]]] = defaultdict(dict)
         # The hours of the first day that the log starts too late for.
         self._early_hours = range(0)
-        for row in rows_if_built(connection, f"from {INCOMPLETE_DAYS}"):
+        for row in incomplete_days:
             hours = range(row["first_hour"], row["last_hour"] + 1)
             if row["gap_stream"] is None:
                 if row["gap_day"] == span.first_day and not hours.start:
                     self._early_hours = hours
-            elif f"{row['gap_stream']}.".startswith(streams):
+            elif is_within(row["gap_stream"], streams):
                 for key in ((f, m) for f in (row["gap_feature"], None) for m in (row["gap_model"], None)):
                     self._hours[row["gap_day"]].setdefault(key, set()).update(hours)
 
@@ -89,5 +99,5 @@ class Coverage:
 
 def _key(group: Group) -> tuple[str | None, str | None]:
     """A gap names features and models. Any other segment may hold its records."""
-    feature, model = (group[name] or "(none)" if name in group else None for name in ("feature", "model"))
+    feature, model = (group[name] or UNNAMED if name in group else None for name in ("feature", "model"))
     return feature, model

@@ -9,7 +9,14 @@ from typing import Any, Literal, get_args
 
 import duckdb
 
-from llmtel.catalog.completeness import INCOMPLETE_DAYS, Coverage, Group, Span, with_lineage
+from llmtel.catalog.completeness import (
+    INCOMPLETE_DAYS,
+    Coverage,
+    Group,
+    Span,
+    read_incomplete_days,
+    with_lineage,
+)
 from llmtel.catalog.macros import load_macros
 from llmtel.catalog.metric import Catalog, Metric
 from llmtel.catalog.splits import Filters, split_rows, team_tables
@@ -55,8 +62,8 @@ def metric_values(connection: duckdb.DuckDBPyConnection, catalog: Catalog, quest
     # A metric that has no total, such as a component's time, is always shown by its dimension.
     needed = [name for it in metrics.values() if "all" not in it.dimensions for name in it.dimensions]
     question = replace(question, by=list(dict.fromkeys([*needed, *question.by])))
-    span = Span.read(connection)
-    coverages = [Coverage(connection, span, metric, name) for name, metric in metrics.items()]
+    span, incomplete_days = Span.read(connection), read_incomplete_days(connection)
+    coverages = [Coverage(span, incomplete_days, metric, name) for name, metric in metrics.items()]
     has_gaps = any(any(coverage.gap_days({})) for coverage in coverages)
 
     def batch(name: str) -> tuple[str, str, list[str]]:

@@ -1,4 +1,4 @@
-"""Rows as a table for people, or as CSV or JSON for programs; and the sections of a summary."""
+"""Rows as a table for people, or as CSV or JSON for programs."""
 
 import csv
 import json
@@ -13,12 +13,10 @@ from typing import Any, TextIO
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from llmtel.cli.console import err, out, printable, say
-from llmtel.night.sections import Section
+from llmtel.cli.console import err, out, printable
 
 Row = Sequence[Any]
 
@@ -120,25 +118,3 @@ def _write_table(columns: Sequence[str], rows: Iterable[Row], console: Console) 
             console.print(Text("".join(lines)), soft_wrap=True)
     if is_cut:
         err.print(f"These are the first {_TABLE_ROWS:,} rows. --format csv or json gives them all.")
-
-
-def print_sections(sections: Sequence[Section]) -> None:
-    for number, section in enumerate(sections):
-        if number:
-            out.print()
-        if section.title:
-            say(section.title, "bold")
-        if section.rows:
-            out.print(Padding(_section_table(section), (0, 0, 0, 2), expand=False))
-        for line in section.lines:
-            say(f"  {line}")
-
-
-def _section_table(section: Section) -> Table:
-    table = Table(box=None, show_header=bool(section.header), header_style="dim", pad_edge=False)
-    for number, name in enumerate(section.header or [""] * len(section.rows[0])):
-        is_figure = section.is_numeric and number > 0
-        table.add_column(name, justify="right" if is_figure else "left", overflow="fold", no_wrap=is_figure)
-    for row in section.rows:
-        table.add_row(*map(printable, row))
-    return table

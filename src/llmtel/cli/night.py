@@ -7,7 +7,7 @@ from pathlib import Path
 
 from llmtel.cli import prefect_server
 from llmtel.cli.console import progress_bar, warn
-from llmtel.cli.formats import print_sections
+from llmtel.cli.sections import print_sections
 from llmtel.night import summary
 from llmtel.night.night import check_request, open_night
 from llmtel.night.worker import warnings_off

@@ -22,9 +22,10 @@ from llmtel.experiments.inference import DecisionRule, adjust_for_many_tests
 from llmtel.experiments.metrics import FAILED, GRADE, PRODUCT_TABLES, UNANSWERED, Catalog, Metric
 from llmtel.experiments.plans import Plan
 from llmtel.experiments.readout import Check, Point, Readout, Result, Role, WinRate
-from llmtel.experiments.sums import NO_SEGMENT, Mask, read_records
+from llmtel.experiments.sums import Mask, read_records
 from llmtel.experiments.timeline import Timeline, days_text
 from llmtel.experiments.verdicts import Case, decide
+from llmtel.settings.dimensions import UNNAMED
 
 _UNANSWERED_MARGIN = 0.01
 _FAILED_MARGIN = 0.001
@@ -176,7 +177,7 @@ class _Analysis:
             sizes: Counter[str] = Counter()
             for rows in self.design.sums.values():
                 sizes.update(rows.segments[place].among(rows.day <= self.design.through))
-            if set(sizes) == {NO_SEGMENT}:
+            if set(sizes) == {UNNAMED}:
                 self.health.notes.append(f"No record has the segment {dimension}.")
                 continue
             if any(
@@ -260,7 +261,7 @@ class _Analysis:
         rows = self.design.sums[metric.table]
         for place, values in self.segments.items():
             occurring = rows.segments[place].among(self._rows_with(metric) & rows.member.equal(cut.member))
-            for value in (value for value in values if value in occurring and set(occurring) != {NO_SEGMENT}):
+            for value in (value for value in values if value in occurring and set(occurring) != {UNNAMED}):
                 comparison = self._compare(metric, blank.variant, replace(cut, segment=(place, value)))
                 yield self.rule.result(
                     replace(blank, dimension=self.settings.segments[place], segment=value), comparison

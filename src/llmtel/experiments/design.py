@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from llmtel.experiments.plans import Plan
 from llmtel.experiments.readout import Pairs
-from llmtel.experiments.sums import NEVER, NO_SEGMENT, Labels, Mask, Records, Rows, day_numbers
+from llmtel.experiments.sums import NEVER, Labels, Mask, Records, Rows, day_numbers
+from llmtel.settings.dimensions import UNNAMED
 from llmtel.stats.contrast import Floats, Ints
 
 _EPOCH = date(1970, 1, 1)
@@ -175,7 +176,7 @@ class SplitDesign(Design):
         for place, dimension in enumerate(self.plan.settings.segments):
             if dimension.startswith("tags."):
                 tag = pc.map_lookup(self._exposures["tags"], dimension.removeprefix("tags."), "first")
-                trait = Labels.of(tag, NO_SEGMENT)
+                trait = Labels.of(tag, UNNAMED)
                 if all(self._agrees(trait, rows, rows.segments[place]) for rows in self.sums.values()):
                     traits[place] = trait
         return traits

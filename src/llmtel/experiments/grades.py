@@ -12,7 +12,7 @@ import pyarrow as pa
 from llmtel.errors import UsageError
 from llmtel.experiments.answers import Pair, pair_key
 from llmtel.experiments.metrics import GRADE
-from llmtel.settings.file import decode_text
+from llmtel.text_files import read_text
 
 SHEET_COLUMNS = ("pair", "grade", "prompt", "answer_a", "answer_b")
 
@@ -74,12 +74,7 @@ def _read_grades(path: Path) -> dict[str, float]:
 
 def _graded_rows(path: Path) -> Iterator[tuple[int, str, str]]:
     """The header is the first row with both columns, under whichever separator gives one."""
-    try:
-        content = decode_text(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}. Give the sheet that --export wrote.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
+    content = read_text(path)
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     for delimiter in ",;\t":
         header: list[str] = []

@@ -6,12 +6,12 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from llmtel.catalog.completeness import Span
+from llmtel.catalog.completeness import Span, is_within
 from llmtel.catalog.declarations import team_declarations
 from llmtel.catalog.macros import load_macros
 from llmtel.catalog.metric import Catalog, Metric
 from llmtel.errors import UsageError, did_you_mean
-from llmtel.experiments.plans import is_within, read_gap_days
+from llmtel.experiments.plans import read_gap_days
 from llmtel.experiments.sizing import MIN_DAYS, PAST_DAYS, History
 from llmtel.settings import Settings
 from llmtel.warehouse.published import is_from_spark

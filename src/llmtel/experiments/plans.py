@@ -1,6 +1,5 @@
 """What dbt settled about each experiment: its kind, its settings, and how far the log has come."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple, Self
@@ -17,11 +16,6 @@ class GapDay(NamedTuple):
     day: date
     stream: str
     feature: str
-
-
-def is_within(stream: str, streams: Iterable[str]) -> bool:
-    """Streams nest by their dotted names, so a gap in `calls.users` is one in `calls`."""
-    return f"{stream}.".startswith(tuple(f"{outer}." for outer in streams))
 
 
 @dataclass(frozen=True, kw_only=True)

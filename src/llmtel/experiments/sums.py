@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from llmtel.experiments.plans import Plan
+from llmtel.settings.dimensions import UNNAMED
 from llmtel.stats.contrast import Floats, Ints
 
 MAX_CELLS = 20_000_000
@@ -26,7 +27,6 @@ _BATCH_ROWS = 400_000
 Mask = NDArray[np.bool_]
 
 NEVER = np.iinfo(np.int32).max
-NO_SEGMENT = "(none)"
 
 
 def day_numbers(days: pa.ChunkedArray) -> Ints:
@@ -130,7 +130,7 @@ class Rows:
     def segments(self) -> list[Labels]:
         lists = self._keys["segments"]
         width = len(lists[0]) if lists[0].is_valid else 0
-        return [Labels.of(pc.list_element(lists, index), NO_SEGMENT) for index in range(width)]
+        return [Labels.of(pc.list_element(lists, index), UNNAMED) for index in range(width)]
 
     def has_column(self, column: str) -> bool:
         return column in self._columns.slots

@@ -7,17 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
+from llmtel.catalog.completeness import is_within
 from llmtel.experiments.activity import Activity
 from llmtel.experiments.design import Cut, Design, SplitDesign, day_number, day_of
 from llmtel.experiments.metrics import PRODUCT_TABLES, Catalog, Metric
-from llmtel.experiments.plans import is_within
+from llmtel.settings.dimensions import UNNAMED
 from llmtel.stats.contrast import Floats, Ints
 
 # A day with less than this share of the usual traffic adds nothing to the experiment's length.
 QUIET_SHARE = 0.1
 # An event has stopped coming once this many units should have had one, and none has.
 _SURELY_STOPPED = 20
-_NO_FEATURE = "(none)"
 _MAX_SPANS = 4
 
 
@@ -57,7 +57,7 @@ class Timeline:
         if self._activity:
             with_calls, with_events = self._activity.features_with_calls, self._activity.features
         calls, events = (
-            {plan.settings.feature, *(it or _NO_FEATURE for it in own)} for own in (with_calls, with_events)
+            {plan.settings.feature, *(it or UNNAMED for it in own)} for own in (with_calls, with_events)
         )
         days = defaultdict(set)
         for gap in plan.gaps:

@@ -55,7 +55,7 @@ def samples(design: Design, metric: Metric, arms: tuple[Arm, Arm]) -> tuple[list
     counts = [
         np.bincount(it.units, minlength=arm.size).astype(float) for it, arm in zip(plain, arms, strict=True)
     ]
-    # Where each y is 1, what is left of it is the unit's weight.
+    # Each unit is given a sum of 1, so that its weighted sum is its weight.
     weighed = weigh(
         design, arms, (Sums(np.ones(arms[0].size), counts[0]), Sums(np.ones(arms[1].size), counts[1]))
     )

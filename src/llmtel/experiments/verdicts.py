@@ -106,12 +106,13 @@ def decide(case: Case, checks: Sequence[Check]) -> Verdict:
         return verdict("ship", reasons)
 
     days_short = max(plan.min_days - case.days, 0)
+    # A test that is short of days has one hold, from the check of its duration. Any other is not a matter of time.
     only_waits = len(holds) == bool(days_short)
     place = len(open_questions) if only_waits else 0
     reasons[place:place] = holds
     if plan.has_ended:
         return verdict("inconclusive", [f"It ended on {plan.settings.end} without a clear answer.", *reasons])
-    if not only_waits:  # Time alone does not lift the other holds.
+    if not only_waits:
         return verdict("keep_running", reasons)
     outlook, days_left = _outlook(case, open_questions, days_short)
     return verdict("keep_running", [*reasons, outlook], days_left)

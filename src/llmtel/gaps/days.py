@@ -11,6 +11,7 @@ from llmtel.gaps.streams import HISTORY_DAYS, Counts, Mask, surprise
 FEWEST_A_DAY = 10
 # A real fall in the share of answers that users accept can be steep, so events must fall further than calls.
 _FAR_BELOW = {"calls": 0.25, "events": 0.15}
+# A day is short only if chance would give so few records less than once in e^11, or 60,000, days.
 _SURPRISE = 11
 # A day this busy is missing if it has next to nothing, however bursty the stream and whatever the others did.
 _BUSY, _NEXT_TO_NOTHING = 50, 0.02

@@ -8,8 +8,9 @@ import numpy as np
 
 from llmtel.gaps.search import Parts
 from llmtel.gaps.silences import days_of, names, takes_most
-from llmtel.gaps.streams import HISTORY_DAYS, UNNAMED, Gap, Log, Mask, Stream, Tally
+from llmtel.gaps.streams import HISTORY_DAYS, Gap, Log, Mask, Stream, Tally
 from llmtel.settings import Settings
+from llmtel.settings.dimensions import UNNAMED
 
 
 @dataclass(frozen=True)

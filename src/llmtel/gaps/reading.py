@@ -34,7 +34,7 @@ _ENDS = """
     from internal.int_log_span, inputs.build
 """
 
-# A late event also changes the day of its interaction. Days that hold under 1 in 200 such events are let be.
+# A late event also changes the day of its interaction. `days_late` leaves out the latest 1 in 200 events.
 _TALLIES = """
     with counts as (
         select null as source, * from internal.int_stream_hours

@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 Counts = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-UNNAMED = "(none)"
-"""The feature or model of the records that name none, as in `metrics_daily`."""
 
 NO_SOURCE = "\0"
 """The source of the files that belong to none, such as those named on the command line."""

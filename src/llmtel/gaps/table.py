@@ -11,7 +11,8 @@ import pyarrow as pa
 from llmtel.figures import figure
 from llmtel.gaps.reach import missing_parts
 from llmtel.gaps.search import Parts
-from llmtel.gaps.streams import UNNAMED, Gap, Log, Stream
+from llmtel.gaps.streams import Gap, Log, Stream
+from llmtel.settings.dimensions import UNNAMED
 from llmtel.settings.source_paths import without_credentials
 from llmtel.warehouse.tables import write_rows
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from llmtel.errors import UsageError, did_you_mean
-from llmtel.settings.file import decode_text
 from llmtel.stats import wilson
 from llmtel.stats.auc import delong, shares_below
+from llmtel.text_files import read_text
 
 _TEXT_COLUMNS = ("text", "response", "response_text", "comment_text", "comment")
 _LABEL_COLUMNS = ("is_toxic", "toxic", "label", "toxicity")
@@ -31,7 +31,7 @@ class Labelled:
 
 
 def read_labelled(path: Path, text_column: str | None = None, label_column: str | None = None) -> Labelled:
-    content = _read_text(path)
+    content = read_text(path)
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     delimiter = max(",;\t", key=content.partition("\n")[0].count)
     reader = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, strict=True)
@@ -63,15 +63,6 @@ def read_labelled(path: Path, text_column: str | None = None, label_column: str 
     if not texts:
         raise UsageError(f"{path} has no row with both a text and a label. Add some.")
     return Labelled(tuple(texts), tuple(labels), skipped)
-
-
-def _read_text(path: Path) -> str:
-    try:
-        return decode_text(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}. Give the path of a CSV file.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
 
 
 def _column(path: Path, header: list[str], named: str | None, usual: Sequence[str], option: str) -> int:

@@ -55,7 +55,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Gaps:
+class Backlog:
     unscored: int
     """Sampled responses that the scorer has not seen."""
     newly_unscored: int
@@ -81,10 +81,10 @@ def score_responses(draft: Draft, progress: Progress = unwatched) -> list[str]:
             problem, not_understood = _score(engine, scorer, series, lambda done: progress(done, total))
             has_other_languages = not_understood >= max(10, total / 10)
             store_views.register(connection, draft.workspace)
-        gaps = _record_days(connection, series, settings.threshold, is_waiting=bool(problem))
+        backlog = _record_days(connection, series, settings.threshold, is_waiting=bool(problem))
     is_kept = settings.scorer != draft.settings.toxicity.scorer
     notices = tell_once(draft.workspace, old_scorer=is_kept, other_languages=has_other_languages)
-    return _warnings(gaps, problem) + notices
+    return _warnings(backlog, problem) + notices
 
 
 def _score(
@@ -143,17 +143,17 @@ def _cause(error: Exception) -> str:
     return f"The scorer failed with {type(error).__name__}. `llmtel toxicity check --verbose` can show where."
 
 
-def _warnings(gaps: Gaps, problem: str | None) -> list[str]:
-    if problem and gaps.unscored:
+def _warnings(backlog: Backlog, problem: str | None) -> list[str]:
+    if problem and backlog.unscored:
         return [
-            f"Toxicity is unknown for {counted(gaps.unscored, 'response')}. {problem} "
+            f"Toxicity is unknown for {counted(backlog.unscored, 'response')}. {problem} "
             "The next run scores what is missing."
         ]
     if problem:
         return [f"No toxicity score is missing yet, but the scorer is not working. {problem}"]
-    if gaps.newly_unscored:
+    if backlog.newly_unscored:
         return [
-            f"Toxicity stays unknown for {counted(gaps.newly_unscored, 'response')} whose text is no longer kept. "
+            f"Toxicity stays unknown for {counted(backlog.newly_unscored, 'response')} whose text is no longer kept. "
             "Scores from an earlier scorer are still stored, and show again if you go back to it."
         ]
     return []
@@ -179,7 +179,7 @@ def _unscored_texts(engine: Engine, series: Series, batch_size: int) -> Iterator
 
 def _record_days(
     connection: duckdb.DuckDBPyConnection, series: Series, threshold: float, is_waiting: bool = False
-) -> Gaps:
+) -> Backlog:
     """Write `inputs.toxicity_days`, marking the days that differ from the last good build's.
 
     dbt computes those days again. Comparing with that build also picks up the scores of a killed run.
@@ -194,7 +194,7 @@ def _record_days(
     connection.execute(
         f"""
         create or replace table inputs.toxicity_days as
-        with gaps as (
+        with backlog as (
             select day, count(*) as unscored, min(text_load_id) as load_id from ({_UNSCORED}) group by day
         ),
         days as (
@@ -203,7 +203,7 @@ def _record_days(
                 $threshold::double as threshold, coalesce(unscored, 0) as unscored,
                 case when $is_waiting then load_id end as waiting_load_id
             from (select distinct day from internal.int_calls where $scorer <> 'none')
-            left join gaps using (day)
+            left join backlog using (day)
         )
         select days.*, last_days.day is null as is_changed
         from days left join last_days using (day, scorer, scorer_version, threshold, unscored)
@@ -216,4 +216,4 @@ def _record_days(
             coalesce(sum(greatest(days.unscored - coalesce(last_days.unscored, 0), 0)), 0)
         from inputs.toxicity_days as days left join last_days using (day, scorer, scorer_version)
     """).fetchall()
-    return Gaps(*counts)
+    return Backlog(*counts)

@@ -6,6 +6,9 @@ from collections.abc import Collection
 from llmtel.errors import did_you_mean
 from llmtel.project import project_variables
 
+UNNAMED = "(none)"
+"""The segment of the records that have no value for a dimension. The dbt models write the same."""
+
 
 def column_name(heading: str) -> str:
     """How a heading of a team's table is named in SQL and in the settings: `Plan Name` is `plan_name`."""

@@ -1,6 +1,5 @@
 """The top level of llmtel.toml, and its loading, which explains any mistake in one sentence."""
 
-import codecs
 import re
 import tomllib
 import typing
@@ -29,6 +28,7 @@ from llmtel.settings.sources import Source
 from llmtel.settings.spend import MOST_BUDGETS, Adjustment, Budget
 from llmtel.settings.tables import Table
 from llmtel.settings.toxicity import Toxicity
+from llmtel.text_files import decode_text
 from llmtel.workspace import Workspace
 
 MOST_DIMENSIONS = 30
@@ -172,13 +172,6 @@ def parse_settings(text: str) -> Settings:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise UsageError(_explain(first)) from None
-
-
-def decode_text(data: bytes) -> str:
-    """A file that a person wrote: UTF-8, or UTF-16 with a byte order mark, as some Windows programs save."""
-    return data.decode(
-        "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    )
 
 
 def _decode(data: bytes) -> str:

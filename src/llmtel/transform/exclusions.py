@@ -7,14 +7,13 @@ from functools import cache
 from typing import Any
 
 import duckdb
-import yaml
 
+from llmtel.catalog.macros import model_configs
 from llmtel.errors import UsageError, did_you_mean
-from llmtel.project import PROJECT_DIR
 from llmtel.settings import Settings
 from llmtel.store.user_ids import hash_user_id, key_in_environment
 
-_TABLES = {"calls": "models/marts/calls/calls.yml", "events": "models/marts/product/events.yml"}
+_TABLES = ("calls", "events")
 _CHANGING = {"now", "today", "current_date", "current_timestamp", "get_current_timestamp", "random"}
 _TEXT = r"'(?:[^']|'')*'"
 _USERS = re.compile(
@@ -76,11 +75,8 @@ def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
         yield from _nodes(child)
 
 
-@cache
 def _columns_of(table: str) -> set[str]:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    model = yaml.load((PROJECT_DIR / _TABLES[table]).read_text(encoding="utf-8"), loader)["models"][0]
-    return {column["name"] for column in model["columns"]}
+    return set(model_configs()[table]["meta"]["columns"])
 
 
 def _with_hashed_users(where: str) -> str:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from llmtel.cli.formats import Format, print_sections, write_rows
+from llmtel.cli.formats import Format, write_rows
 from llmtel.cli.options import FromOption, ToOption, WorkspaceOption
+from llmtel.cli.sections import print_sections
 from llmtel.errors import UsageError
 from llmtel.figures import figure, percent
 from llmtel.night.sections import Section

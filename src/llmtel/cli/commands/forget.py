@@ -9,6 +9,7 @@ from llmtel.cli.console import progress_bar, say, warn
 from llmtel.cli.options import WorkspaceOption
 from llmtel.errors import LlmtelError, UsageError
 from llmtel.figures import counted
+from llmtel.text_files import read_text
 from llmtel.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -63,24 +64,14 @@ def _users(given: list[str], file: Path | None) -> list[str]:
         raise UsageError("--user is empty. Give the id as the logs have it.")
     if any("\ud800" <= character <= "\udfff" for user in given for character in user):
         raise UsageError("--user is not valid text. Put the id in a UTF-8 file, and give --users-file.")
-    listed = [line for line in _read(file).replace("\r", "\n").split("\n") if line.strip()] if file else []
+    lines = read_text(file).replace("\r", "\n").split("\n") if file else []
+    listed = [line for line in lines if line.strip()]
     if file and not listed:
         raise UsageError(f"{file} is empty. Write one user id on each line.")
     if not given and not listed:
         raise UsageError("Say whom to forget, with --user ID or --users-file FILE.")
     # Stripped, as the readers strip them.
     return list(dict.fromkeys(user.strip() for user in [*given, *listed]))
-
-
-def _read(file: Path) -> str:
-    from llmtel.settings.file import decode_text
-
-    try:
-        return decode_text(file.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8, with one user id a line.") from None
 
 
 def _print_outcome(done: "Forgetting", asked: int) -> None:

@@ -15,14 +15,14 @@ def command(
     """Show the last runs, freshness, rejects, failed checks and open alerts.
 
     The exit status is 1 if the pipeline needs attention: the last run failed, the warehouse is missing or
-    overdue, a load is damaged, a source is stale, or an alert could not be sent.
-    Alerts on metrics leave it at 0.
+    overdue, a load is damaged, a source is stale, one of your models is broken, the export failed, or an
+    alert could not be sent. Alerts on metrics leave it at 0.
     """
     import json
     from dataclasses import asdict
     from datetime import datetime
 
-    from llmtel.cli.formats import print_sections
+    from llmtel.cli.sections import print_sections
     from llmtel.history import utc_now
     from llmtel.night.status import read_status, sections
     from llmtel.settings import load_settings

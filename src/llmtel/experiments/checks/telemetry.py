@@ -69,7 +69,7 @@ def _live_twins(design: PairedDesign, variant: str, gap_days: frozenset[int]) ->
 
 
 def _calls(evidence: Evidence, activity: Activity) -> Sums:
-    """Of a chain of calls, mostly a part is lost. The last one's loss shows, as a response that no call gave."""
+    """The interactions that lack all their calls, or just the last one, which gave the answer that was shown."""
     calls, answers = activity.twins["call"], activity.twins["answer"]
     rates = evidence.missing(answers)
     # An arm may give its answers as function calls throughout. That is taken for a loss only if it could save money.

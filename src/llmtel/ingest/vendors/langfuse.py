@@ -89,24 +89,23 @@ def _is_failed(row: Record) -> bool:
 
 def _call(row: Record, node: SpanNode) -> Record:
     start, end = first(row, "starttime"), first(row, "endtime")
+    metadata, parameters = mapping(row.get("metadata")), mapping(row.get("modelparameters"))
     call = {
         "timestamp": start,
         "provider_request_id": node.id or None,
         "fallback_interaction_id": first(row, "traceid"),
-        "provider": conventions.provider(text(mapping(row.get("metadata")), "ls_provider")),
+        "provider": conventions.provider(text(metadata, "ls_provider")),
         "api": "embeddings" if text(row, "type").upper() == "EMBEDDING" else None,
         "model": first(row, "model", "providedmodelname"),
-        "stream": flag(mapping(row.get("modelparameters")).get("stream")),
+        "stream": flag(parameters.get("stream")),
         "latency_ms": elapsed_ms(start, end),
         "user_prompt": _prompt(parsed(first(row, "input"))),
     }
     output = parsed(first(row, "output"))
-    call |= tool_fields(first(row, "input"), output, mapping(row.get("modelparameters")))
-    metadata = mapping(row.get("metadata"))
+    call |= tool_fields(first(row, "input"), output, parameters)
     call |= unhashed(
-        service_tier=first(mapping(row.get("modelparameters")), "service_tier")
-        or first(metadata, "service_tier"),
-        max_tokens=conventions.max_tokens(mapping(row.get("modelparameters"))),
+        service_tier=first(parameters, "service_tier") or first(metadata, "service_tier"),
+        max_tokens=conventions.max_tokens(parameters),
         cost_usd=None if node.is_failed else _cost(row),
         finish_reason=None
         if node.is_failed or conventions.is_response_body(output)

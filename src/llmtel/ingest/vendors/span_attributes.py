@@ -193,7 +193,7 @@ def call(span: Span) -> Record:
     record |= _price_details(attributes, parameters)
     if span.is_failed:
         return record | _failure(span)
-    return record | {"status_code": 200, "response": _response(attributes)}
+    return record | {"status_code": 200, "response": _response(attributes, replies)}
 
 
 def _price_details(attributes: Record, parameters: Record) -> Record:
@@ -236,13 +236,12 @@ def _failure(span: Span) -> Record:
     return failure
 
 
-def _response(attributes: Record) -> Record | None:
+def _response(attributes: Record, replies: list[Record]) -> Record | None:
     """Return the response body if the span holds it, or else rebuild what the attributes give of it."""
     output = mapping(attributes.get("output.value"))
     if conventions.is_response_body(output):
         return output
-    messages = objects(attributes.get("gen_ai.output.messages")) or _unflattened(attributes, _FLAT_OUTPUT)
-    messages = [message for message in messages if message.get("phase") != "commentary"]
+    messages = [message for message in replies if message.get("phase") != "commentary"]
     if answer := first(attributes, "ai.response.text", "ai.response.object"):
         messages = messages or [{"content": answer}]
     reasons = _finish_reasons(attributes) or _langchain_reasons(output)

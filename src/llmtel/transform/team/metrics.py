@@ -7,7 +7,7 @@ import duckdb
 import pyarrow as pa
 
 from llmtel.catalog import Metric, load_catalog
-from llmtel.catalog.completeness import Coverage, Span, with_lineage
+from llmtel.catalog.completeness import Coverage, Span, read_incomplete_days, with_lineage
 from llmtel.catalog.declarations import dimension_variables
 from llmtel.catalog.macros import load_macros
 from llmtel.errors import UsageError
@@ -62,7 +62,7 @@ def _daily_rows(
             {numerator}::double as numerator, {metric.name}__denominator::double as denominator
         from ({wide}) where value is not null or numerator <> 0
     """
-    coverage = Coverage(connection, Span.read(connection), metric, metric.name)
+    coverage = Coverage(Span.read(connection), read_incomplete_days(connection), metric, metric.name)
     for row in read_rows(connection, query, metric.name):
         group = {row["dimension"]: row["segment"]}
         if metric.joins_streams and row["day"] in coverage.gap_days(group):

@@ -13,7 +13,7 @@ import yaml
 from llmtel.catalog.macros import model_configs
 from llmtel.engines.duckdb_engine import DuckDBEngine, literal
 from llmtel.project import PROJECT_DIR
-from llmtel.settings.file import decode_text
+from llmtel.text_files import decode_text
 from llmtel.warehouse.draft import Draft
 from llmtel.workspace import Workspace
 

@@ -31,7 +31,7 @@ _TEAM_MODELS = pa.schema(
 def build_team_models(draft: Draft) -> list[str]:
     """Every model is built afresh each night. Returns a warning for each that is broken."""
     if not project.has_models(draft.workspace):
-        return _record(draft, [])
+        return _publish_none(draft, [])
     database = draft.folder / f"{_DATABASE}.duckdb"
     with draft.connect() as connection:
         public = public_tables(connection)
@@ -43,14 +43,16 @@ def build_team_models(draft: Draft) -> list[str]:
         found = [_copy(connection, it) if it.is_built and it.kind == "model" else it for it in found]
     database.unlink()
     without_events = project.built_in_models() - models_downstream_of(draft, "int_events")
-    return _list(draft, found, without_events)
+    return _record_outcomes(draft, found, without_events)
 
 
 def give_up(draft: Draft, error: LlmtelError) -> list[str]:
     """For a failure that cannot be traced to one file, such as dbt's process being killed."""
     files, unusable = project.read_files(draft.workspace, {})
     names = {Path(path).stem for path in [*files, *unusable] if project.is_model(path)}
-    return _record(draft, [Outcome(name, message=f"No model was built. {error}") for name in sorted(names)])
+    return _publish_none(
+        draft, [Outcome(name, message=f"No model was built. {error}") for name in sorted(names)]
+    )
 
 
 def public_tables(connection: duckdb.DuckDBPyConnection) -> list[str]:
@@ -88,13 +90,14 @@ def _copy(connection: duckdb.DuckDBPyConnection, model: Outcome) -> Outcome:
     return model
 
 
-def _record(draft: Draft, broken: Sequence[Outcome]) -> list[str]:
+def _publish_none(draft: Draft, broken: Sequence[Outcome]) -> list[str]:
     with draft.connect() as connection:
         _drop_models(connection, draft)
-    return _list(draft, broken, set())
+    return _record_outcomes(draft, broken, set())
 
 
-def _list(draft: Draft, found: Sequence[Outcome], without_events: set[str]) -> list[str]:
+def _record_outcomes(draft: Draft, found: Sequence[Outcome], without_events: set[str]) -> list[str]:
+    """Writes `inputs.team_models`, and returns warnings. `without_events` are the tables that no event reaches."""
     rows = [
         (it.name, it.is_built, not it.reads <= without_events, _sentence(it))
         for it in found
