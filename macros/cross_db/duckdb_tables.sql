@@ -2,8 +2,7 @@
 
 {% macro duckdb__create_keyed_table(relation, sql) %}
     {% call statement('main') %}
-        create table {{ relation }} as ({{ sql }}
-        )
+        create table {{ relation }} as {{ in_order(sql) }}
     {% endcall %}
 {% endmacro %}
 
@@ -20,12 +19,10 @@
         {% endif %}
         {% if not columns %}
             delete from {{ relation }} where {{ leaving }};
-            insert into {{ relation }} ({{ sql }}
-            );
+            insert into {{ relation }} {{ in_order(sql) }};
         {% else %}
             {{ start_journal(leaving) }};
-            create or replace temp table entering_rows as ({{ sql }}
-            );
+            create or replace temp table entering_rows as {{ in_order(sql) }};
             {% if config.get('diff') %}
                 delete from {{ own_journal() }};
                 insert into {{ own_journal() }}
@@ -44,6 +41,12 @@
         {% endif %}
     {% endcall %}
 {% endmacro %}
+
+
+{% macro in_order(sql) -%}
+    select * from ({{ sql }}
+    ) {{ 'order by ' ~ config.get('sorted_by') if config.get('sorted_by') }}
+{%- endmacro %}
 
 
 {#- Like dbt's persist_docs, but a column that is named after a metric needs no description of its own. -#}

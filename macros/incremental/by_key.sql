@@ -8,6 +8,7 @@
   since    A time column. The scope then has `scope_since` too, and a key's rows from before that time stay.
   journal  The columns to record of each row that left or entered, for the models downstream.
   diff     True to leave out of the journal the rows that came back unchanged.
+  sorted_by  A time or day. DuckDB stores the rows in that order, so that a query of some days can skip the others.
 -#}
 {% materialization by_key, default %}
     {% set relation = this.incorporate(type='table') %}

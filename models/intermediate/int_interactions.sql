@@ -4,6 +4,7 @@
         'int_calls': 'coalesce(interaction_id, call_id)', 'int_events': 'interaction_id', 'tool_calls': 'interaction_id',
     },
     journal=['day', 'interaction_id', 'thread', 'first_call_at'],
+    sorted_by='started_at',
 ) }}
 
 {#- An agent may stream some words before a tool step, so its first token on screen does not show that it answered. #}

@@ -16,14 +16,12 @@
     {{ and_expired('call', 'id') }}
 {% endcall %}
 
-{% set is_wanted %}
-    has_id and {{ in_scope(logged_id) }} and {{ is_from_first_load_in_scope(ref('stg_call_records'), logged_id) }}
-{% endset %}
-
 with repeated as (
-    select {{ logged_id }} as logged_id
+    select
+        {{ logged_id }} as logged_id,
+        min(load_id) as first_load_id
     from {{ ref('stg_call_records') }}
-    where {{ is_wanted }}
+    where has_id and {{ in_scope(logged_id) }}
     group by 1
     having count(*) > 1
 ),
@@ -39,7 +37,9 @@ records as (
         {% endfor %}
         max(latency_ms) as latency_ms
     from {{ ref('stg_call_records') }}
-    where {{ is_wanted }} and {{ logged_id }} in (select repeated.logged_id from repeated)
+    where
+        load_id >= (select min(repeated.first_load_id) from repeated)
+        and {{ logged_id }} in (select repeated.logged_id from repeated)
     group by 1, 2
 ),
 

@@ -1,4 +1,4 @@
-{{ config(key='day', follows={'int_calls': 'day', 'int_events': 'day'}) }}
+{{ config(key='day', follows={'int_calls': 'day', 'int_events': 'day'}, sorted_by='started_at') }}
 
 with records as (
     select

@@ -1,4 +1,10 @@
-{{ config(key='thread', since='first_call_at', journal=['day', 'interaction_id', 'conversation_id'], diff=true) }}
+{{ config(
+    key='thread',
+    since='first_call_at',
+    journal=['day', 'interaction_id', 'conversation_id'],
+    diff=true,
+    sorted_by='first_call_at',
+) }}
 
 {#- A thread is split again from the start of the first conversation that a change can touch. #}
 {% call changed_keys() %}

@@ -1,4 +1,4 @@
-{{ config(schema='internal', key='experiment', since='day') }}
+{{ config(schema='internal', key='experiment', since='day', sorted_by='day') }}
 
 {#- A record can move only the exposures of its own day and later ones, so earlier days stay. #}
 {% call changed_keys() %}

@@ -1,4 +1,4 @@
-{{ config(key='conversation_id', follows={'int_turns': 'conversation_id'}, journal=['day']) }}
+{{ config(key='conversation_id', follows={'int_turns': 'conversation_id'}, journal=['day'], sorted_by='started_at') }}
 
 select
     conversation_id,

@@ -1,4 +1,4 @@
-{{ config(key='interaction_id', journal=['day']) }}
+{{ config(key='interaction_id', journal=['day'], sorted_by='started_at') }}
 
 {#- When a feature turns out to log a kind of event, all its interactions of those days change. #}
 {% call changed_keys() %}

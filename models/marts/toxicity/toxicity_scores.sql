@@ -1,4 +1,4 @@
-{{ config(key='day', journal=['day']) }}
+{{ config(key='day', journal=['day'], sorted_by='day') }}
 
 {% call changed_keys() %}{{ changed_toxicity_days() }}{% endcall %}
 

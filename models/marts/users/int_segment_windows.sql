@@ -22,10 +22,20 @@
         ~ ' group by dimension) as changed using (dimension) where day >= since' %}
 {% endif %}
 
+{% set columns = ['day', 'user_id'] %}
+{% for name in names[1:] %}{% do columns.append(dimension_needs(name)) %}{% endfor %}
+
+-- A user's calls of one day are mostly alike, so few rows are left to split. Spark cannot compare tags, though.
+with visits as (
+    select {{ 'distinct' if 'tags' not in columns }} {{ columns | unique | join(', ') }}
+    from {{ ref('int_user_calls') }}
+    where day >= {{ since }}
+),
+
 -- A window can reach into a month that names other segments, so all are counted and the rare ones are then dropped.
-with windows as (
+windows as (
     {{ active_windows(
-        split_rows(ref('int_user_calls'), names, splits, 'day >= ' ~ since),
+        split_rows('visits', names, splits),
         {'split_dimension': 'split_dimension', 'split_segment': 'own_segment'},
     ) }}
 )
