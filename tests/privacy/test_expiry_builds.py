@@ -2,12 +2,14 @@
 
 import random
 import shutil
+from datetime import UTC, date, datetime
 
 import pytest
 
+from llmtel.demo.files import write_demo
 from llmtel.workspace import Workspace
 from tests.building import assert_same_rows, assert_same_tables, build, new_workspace, query, write_jsonl
-from tests.privacy.people import backdate, expire_after, write_logs
+from tests.privacy.people import backdate, expire_after, load, write_logs
 from tests.privacy.traces import find_traces
 from tests.transform.test_incremental import OWN_SETTINGS, SETTINGS, messy_history
 
@@ -52,6 +54,21 @@ def test_colliding_records_expire_load_by_load(tmp_path, seed, is_in_order, sett
     assert_equals_a_full_build(workspace, tmp_path)
 
     expire_and_build(workspace, 2)
+    assert_equals_a_full_build(workspace, tmp_path)
+
+
+def test_the_demos_first_weeks_expire(tmp_path):
+    """It has gaps, agents, budgets, a team's table, and experiments that lose their first days."""
+    workspace = Workspace(tmp_path / "space")
+    write_demo(workspace, scale=0.3, until=datetime(2026, 3, 20, 12, tzinfo=UTC))
+    workspace.settings_file.write_text(f"{workspace.settings_file.read_text()}\n{KEEP}")
+    late = [path.rename(tmp_path / path.name) for path in workspace.root.glob("logs/*-2026-03-[12]*")]
+    load(workspace)
+    build(workspace, late)
+
+    expire_and_build(workspace, 1)
+
+    assert query(workspace, "select min(day) as day from calls") == [{"day": date(2026, 3, 10)}]
     assert_equals_a_full_build(workspace, tmp_path)
 
 
