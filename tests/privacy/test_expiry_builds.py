@@ -32,7 +32,15 @@ def assert_equals_a_full_build(workspace, tmp_path):
     internal = {row["name"] for row in query(whole, "show tables from internal")}
     internal -= {"experiment_plans", "experiment_readouts"}  # They count the runs that changed an experiment.
     for table in ["loads", *(f"internal.{name}" for name in sorted(internal))]:
-        assert_same_rows(query(workspace, f"from {table}"), query(whole, f"from {table}"), table)
+        assert_same_rows(rows_of(workspace, table), rows_of(whole, table), table)
+
+
+def rows_of(workspace, table):
+    """The values behind a percentile are listed in no order."""
+    return [
+        {name: sorted(it) if name.startswith("values_") and it else it for name, it in row.items()}
+        for row in query(workspace, f"from {table}")
+    ]
 
 
 @pytest.mark.parametrize(
