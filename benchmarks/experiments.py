@@ -20,7 +20,9 @@ import duckdb
 
 from llmtel.evaluation.text_measures import measure_responses
 from llmtel.experiments.step import write_readouts
+from llmtel.gaps.step import record_gaps
 from llmtel.ingest.step import ingest
+from llmtel.ingest.tables.step import load_tables
 from llmtel.safety.step import score_responses
 from llmtel.settings import load_settings
 from llmtel.transform.dbt import FACTS, run_dbt
@@ -109,7 +111,14 @@ def main() -> None:
         workspace = write_workspace(folder, users, arguments.calls, experiments, arguments.case == "shadow")
         draft = Draft(workspace, load_settings(workspace))
         ingest(workspace, draft.settings, [])
-        for step in (build_facts, measure_distances, score_responses, measure_responses):
+        for step in (
+            build_facts,
+            load_tables,
+            record_gaps,
+            measure_distances,
+            score_responses,
+            measure_responses,
+        ):
             step(draft)
         with draft.connect() as connection:
             store_views.register(connection, workspace)

@@ -1,4 +1,5 @@
-"""Times whole nights: the first, the days between in loads of ten, the last, and then the cookbook's queries.
+"""Times whole nights: the first, the days between in loads of ten, the last, and the cookbook's queries.
+Then comes one more night, on which `keep_days` deletes the first day.
 
     python -m benchmarks.night --calls 1000000 --nights 30
 
@@ -24,6 +25,7 @@ from llmtel.history import read_runs
 from llmtel.project import PROJECT_DIR
 from llmtel.warehouse import published
 from llmtel.workspace import Workspace
+from tests.privacy.people import backdate
 
 DAYS_PER_LOAD = 10
 
@@ -80,6 +82,12 @@ def compare(folder: Path, calls: int, nights: int) -> None:
     show(f"Night {nights}", llmtel("run", logs), "night 1", first, workspace)
     shutil.rmtree(logs)
     time_cookbook(workspace, calls * nights)
+
+    workspace.settings_file.write_text("privacy.keep_days = 1", encoding="utf-8")
+    backdate(workspace, 1, days=2)
+    write_days(nights, 1)
+    print()
+    show(f"Night {nights + 1}, which deletes day 1", llmtel("run", logs), "night 1", first, workspace)
 
 
 def show(

@@ -8,10 +8,11 @@ import os
 import secrets
 import shutil
 import socket
+import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -93,6 +94,13 @@ def connected(own: OwnServer) -> Iterator[Connection]:
                 yield Connection(flow, f"http://127.0.0.1:{port}", server)
         finally:
             server.stop()
+            _fold_log(own.home / "prefect.db")
+
+
+def _fold_log(database: Path) -> None:
+    """A server that was killed leaves megabytes in SQLite's write-ahead log, which this folds into the file."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(database)) as connection:
+        connection.execute("pragma wal_checkpoint(truncate)")
 
 
 @contextmanager

@@ -96,9 +96,7 @@ def list_pairs(connection: duckdb.DuckDBPyConnection, readout: Readout, variant:
 
 def with_texts(workspace: Workspace, experiment: str, listed: pa.Table) -> Iterator[Pair]:
     """Only a batch of texts is in memory at a time."""
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-        connection.execute("set enable_progress_bar = false")
-        store_views.register(connection, workspace)
+    with store_views.connect(workspace) as connection:
         for start in range(0, len(listed), _BATCH_PAIRS):
             rows = listed.slice(start, _BATCH_PAIRS).to_pylist()
             texts = _texts(connection, [row[side] for row in rows for side in ("live", "shadow")])

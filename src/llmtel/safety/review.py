@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-import duckdb
-
 from llmtel.safety import sentences
 from llmtel.warehouse import published, store_views
 from llmtel.workspace import Workspace
@@ -70,9 +68,7 @@ def highest_scored(
 def _texts(
     workspace: Workspace, hashes: set[int], loads: set[int], version: str
 ) -> dict[int, dict[str, str | None]]:
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-        connection.execute("set enable_progress_bar = false")
-        store_views.register(connection, workspace)
+    with store_views.connect(workspace) as connection:
         rows = connection.execute(
             f"""
             select distinct text_hash, text, piece from store.texts join store.toxicity using (text_hash)

@@ -1,5 +1,8 @@
 """Shows the store to DuckDB as the schema `store`. The views hold paths, and no data."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import duckdb
 
 from llmtel.store.derived import DERIVED, derived_dataset
@@ -32,6 +35,15 @@ def register(connection: duckdb.DuckDBPyConnection, workspace: Workspace) -> Non
         connection.execute(f"create or replace view store.{name} as {select_rows(connection, dataset)}")
     texts = TEXTS.format(other_choices="unnest(other_hashes), unnest(other_texts)")
     connection.execute(f"create or replace view store.texts as {texts}")
+
+
+@contextmanager
+def connect(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A database in memory that has only these views."""
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        connection.execute("set enable_progress_bar = false")
+        register(connection, workspace)
+        yield connection
 
 
 def select_rows(connection: duckdb.DuckDBPyConnection, dataset: Dataset) -> str:
