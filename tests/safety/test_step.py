@@ -7,17 +7,20 @@ from datetime import date
 import pyarrow.parquet as pq
 import pytest
 
+from llmtel.engines.duckdb_engine import DuckDBEngine
 from llmtel.ingest.step import ingest
 from llmtel.safety.moderation import ModerationScorer
+from llmtel.safety.scorers import BuiltinScorer
 from llmtel.safety.step import score_responses
 from llmtel.settings import load_settings
 from llmtel.settings.file import parse_settings
 from llmtel.store.derived import derived_dataset
+from llmtel.store.schema import text_hash
 from llmtel.warehouse import store_views
 from llmtel.warehouse.draft import Draft
 from tests.building import new_workspace, write_jsonl
 from tests.safety.moderation_server import moderation_server
-from tests.safety.traffic import GERMAN, KIND, RUDE, call, drop_texts
+from tests.safety.traffic import GERMAN, KIND, RUDE, call, drop_texts, scores_of
 
 LOG = [call(f"c{n}", text, day=2 + n // 3) for n, text in enumerate(["a", "b", "a", "c", "d", "e"])]
 
@@ -194,3 +197,18 @@ def test_another_language_is_stored_without_a_score_and_nothing_waits_for_it(tmp
     assert score_responses(draft) == []
     stored = pq.read_table(list(derived_dataset(draft.workspace, "toxicity").files))
     assert (stored.num_rows, stored["score"].null_count) == (11, 10)
+
+
+@pytest.mark.slow
+def test_several_processes_give_each_text_the_score_that_one_would(tmp_path, monkeypatch):
+    texts = [f"{RUDE if n % 3 else KIND} See point {n}." for n in range(40)]
+    draft = new_draft(tmp_path, "[resources]\nthreads = 2", [call(f"c{n}", it) for n, it in enumerate(texts)])
+    monkeypatch.setattr("llmtel.safety.step._TEXTS_PER_WORKER", 10)
+    monkeypatch.setattr(BuiltinScorer, "texts_per_batch", 3)
+    monkeypatch.setattr(DuckDBEngine, "map", None)
+
+    assert score_responses(draft) == []
+
+    rows = pq.read_table(list(derived_dataset(draft.workspace, "toxicity").files)).to_pylist()
+    expected = dict(zip(map(text_hash, texts), scores_of(*texts), strict=True))
+    assert {row["text_hash"]: row["score"] for row in rows} == expected

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 import duckdb
@@ -13,6 +13,7 @@ from llmtel.engines import engine_of
 from llmtel.engines.engine import Engine
 from llmtel.errors import LlmtelError
 from llmtel.figures import counted
+from llmtel.processes import map_in_pool
 from llmtel.progress import Progress, unwatched
 from llmtel.safety.default import settings_in_force
 from llmtel.safety.notices import tell_once
@@ -44,6 +45,9 @@ _TEXTS = """
 
 # A killed run loses at most this much scoring.
 _SECONDS_BETWEEN_SAVES = 60
+# With fewer texts than this, a process does not repay its start.
+_TEXTS_PER_WORKER = 15_000
+_MOST_WORKERS = 4
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def score_responses(draft: Draft, progress: Progress = unwatched) -> list[str]:
             series, problem = _last_series(scorer, draft.workspace), _cause(error)
         has_other_languages = False
         if not problem and (total := _count_unscored(connection, series)):
-            problem, not_understood = _score(engine, scorer, series, lambda done: progress(done, total))
+            problem, not_understood = _score(engine, scorer, series, total, progress)
             has_other_languages = not_understood >= max(10, total / 10)
             store_views.register(connection, draft.workspace)
         backlog = _record_days(connection, series, settings.threshold, is_waiting=bool(problem))
@@ -88,7 +92,7 @@ def score_responses(draft: Draft, progress: Progress = unwatched) -> list[str]:
 
 
 def _score(
-    engine: Engine, scorer: Scorer, series: Series, report: Callable[[int], None]
+    engine: Engine, scorer: Scorer, series: Series, total: int, progress: Progress
 ) -> tuple[str | None, int]:
     """Returns why it stopped early, if it did, and how many texts were in a language that it cannot judge.
 
@@ -96,7 +100,12 @@ def _score(
     """
     workspace = engine.draft.workspace
     batches, sent = itertools.tee(_unscored_texts(engine, series, scorer.texts_per_batch))
-    results = engine.map(scorer.score, (list(batch.values()) for batch in sent))
+    texts = (list(batch.values()) for batch in sent)
+    # The other scorers use every core themselves, or take longer to load than a second process would save.
+    workers = (
+        min(scorer.threads, _MOST_WORKERS, total // _TEXTS_PER_WORKER) if scorer.name == "builtin" else 1
+    )
+    results = map_in_pool(scorer.score, texts, workers) if workers > 1 else engine.map(scorer.score, texts)
     started = saved_at = time.monotonic()
     unsaved: list[dict[str, object]] = []
     done, not_understood, problem = 0, 0, None
@@ -112,7 +121,7 @@ def _score(
         unsaved += [_row(key, score) | asdict(series) for key, score in zip(batch, scores, strict=True)]
         not_understood += scores.count(None)
         done += len(batch)
-        report(done)
+        progress(done, total)
         if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
             append_derived(workspace, "toxicity", pa.Table.from_pylist(unsaved))
             unsaved, saved_at = [], time.monotonic()

@@ -18,7 +18,6 @@ EVENT_NAMES = (
 _EDITORS = {"user": "user", "llm": "llm"}
 
 
-@lru_cache(maxsize=4096)
 def _letters(name: str) -> str:
     return re.sub(r"[\s_.-]", "", name).lower()
 
@@ -30,8 +29,9 @@ class EventNames:
         built_in = {_letters(name): name for name in EVENT_NAMES}
         self._exact = {theirs: built_in.get(_letters(ours), ours) for theirs, ours in renamed.items()}
         self._by_letters = built_in | {_letters(theirs): ours for theirs, ours in self._exact.items()}
+        self.known = lru_cache(maxsize=4096)(self._known)
 
-    def known(self, name: str) -> str | None:
+    def _known(self, name: str) -> str | None:
         return self._exact.get(name) or self._by_letters.get(_letters(name))
 
 
@@ -42,7 +42,7 @@ def read_event(
     if not name:
         raise UnreadableRecord("The event's name is empty, too long or not text.")
     row = EventRow(
-        event_id=real_id(event.event_id),
+        event_id=real_id(event.event_id) if event.event_id else None,
         time=None if event.timestamp in (None, "") else parse_time(event.timestamp, zone, date_order),
         event=names.known(name) or name,
         user_id=event.user_id,
