@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Panel:
     kind: str
-    """A function of `PANELS` in assets/panels.js or assets/tools.js."""
+    """A function of `PANELS`, which assets/panels.js, section_panels.js and tools.js fill."""
     title: str
     """`{by}` stands for the dimension that the reader has chosen to break down by."""
     about: str

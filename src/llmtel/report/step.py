@@ -37,6 +37,7 @@ _SCRIPTS = (
     "effects",
     "tiles",
     "panels",
+    "section_panels",
     "tools",
     "address",
     "overview",
