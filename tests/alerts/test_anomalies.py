@@ -91,7 +91,7 @@ def test_an_incident_is_one_alert_on_the_narrowest_segment_that_explains_it():
     assert (alert.dimension, alert.segment) == ("deployment", "small")
     assert alert.message == (
         "rate_429 of deployment 'small' was 50% on 2026-03-30, against 1% on a usual Monday. "
-        "It also shows in region 'east'. In all it was 5.9%."
+        "It also shows in region 'east'. Over all traffic it was 5.9%."
     )
 
 

@@ -33,8 +33,8 @@ def test_a_move_onto_provisioned_capacity_is_no_saving(report, browse):
 
 def test_budgets_provisioned_hours_and_headroom_are_listed(report, browse):
     tab = browse(report).tab
-    assert "Passed on Tue 10 Mar" in tab.inner_text("#budgets") and "Will not last" in tab.inner_text(
-        "#budgets"
-    )
+    assert "Over its limit since Tue 10 Mar" in tab.inner_text("#budgets")
+    assert "Will not last" in tab.inner_text("#budgets")
+    assert "The filters don't apply" in tab.inner_text("#limits .heading")
     assert "$168.00\t$40.00" in tab.inner_text("#provisioned")
     assert "4,400\t5,500\t20%" in tab.inner_text("#quotas")

@@ -64,7 +64,7 @@ def place(findings: Sequence[Finding], total_series: Series | None) -> list[Aler
             causes, key=lambda it: (it.volume, it.series.dimension != "deployment", it.name)
         )
         also = f" It also shows in {_listed(others)}." if others else ""
-        overall = f" In all it was {figure(total.alert.value, total.series.unit)}." if total else ""
+        overall = f" Over all traffic it was {figure(total.alert.value, total.series.unit)}." if total else ""
         return [replace(first.alert, message=first.alert.message + also + overall)]
     if total:
         return [replace(total.alert, message=f"{total.alert.message} It shows in {_listed(widest)}.")]

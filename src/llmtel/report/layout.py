@@ -13,6 +13,8 @@ class Panel:
     metrics: tuple[str, ...]
     palette: str = "series"
     is_wide: bool = False
+    ranking: str = ""
+    """How the lines are chosen where there are too many segments: "the 6 with the most errors"."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ COST = Section(
         Panel(
             "by_segment",
             "Spend by {by}",
-            "The known bill each day. Idle hours belong to a deployment, and to no other segment.",
+            "The known bill each day.",
             ("spend_usd", "cost_usd"),
         ),
         Panel(
@@ -124,8 +126,8 @@ THROTTLING = Section(
     (
         Panel("lines", "Failed attempts", "As a share of the day's calls.", ("rate_429", "error_rate")),
         Panel("hours", "429s through the day", "Attempts refused in each hour.", ("responses_429",)),
-        Panel("segment_lines", "429 rate by {by}", "The six with the most 429s.", ("rate_429",)),
-        Panel("segment_lines", "Error rate by {by}", "The six with the most errors.", ("error_rate",)),
+        Panel("segment_lines", "429 rate by {by}", "", ("rate_429",), ranking="most 429s"),
+        Panel("segment_lines", "Error rate by {by}", "", ("error_rate",), ranking="most errors"),
     ),
 )
 
@@ -143,7 +145,7 @@ LATENCY = Section(
         _percentiles("latency_ms", "Latency", "From the start of an answered call to its last token."),
         _percentiles("ttft_ms", "Time to first token", "At the API, for streamed calls."),
         _percentiles("first_render_ms", "Time to first render", "What the user waited, retries included."),
-        Panel("segment_lines", "Latency, p95, by {by}", "The six that were slowest.", ("latency_ms_p95",)),
+        Panel("segment_lines", "Latency, p95, by {by}", "", ("latency_ms_p95",), ranking="slowest days"),
         Panel("components", "Components, p95", "The product's own steps.", ("component_ms_p95",)),
     ),
 )
@@ -164,7 +166,11 @@ AGENTS = Section(
     },
     (
         Panel(
-            "by_tool", "Failures by tool", "Of the tool calls whose result is logged.", ("tool_error_rate",)
+            "by_tool",
+            "Failures by tool",
+            "Of the tool calls whose result is logged.",
+            ("tool_error_rate",),
+            ranking="most failures",
         ),
         Panel(
             "lines",

@@ -20,7 +20,7 @@ class Filters {
       if (target === this.fields.preset) this.applyPreset();
       if (target.type === "date") this.fields.preset.value = "";
       this.unknown = [];
-      history.pushState(null, "", this.address(this.section));
+      this.writeAddress("pushState");
       onChange(false);
     });
     addEventListener("hashchange", () => {
@@ -32,8 +32,8 @@ class Filters {
       const section = event.target.closest("a[href^='#']:not([href*='='])")?.hash.slice(1);
       if (!section) return;
       event.preventDefault();
-      history.pushState(null, "", this.address(section));
       this.section = section;
+      this.writeAddress("pushState");
       this.scroll();
     });
     addEventListener("scrollend", () => this.followScrolling());
@@ -50,7 +50,13 @@ class Filters {
     return "#" + new URLSearchParams([...(section ? [["section", section]] : []), ["from", this.iso(period.from)], ["to", this.iso(period.to)], ...named, ...by]);
   }
 
+  writeAddress(method) {
+    history[method](null, "", this.address(this.section));
+    this.shownHash = location.hash;
+  }
+
   readAddress() {
+    this.shownHash = location.hash;
     const text = location.hash.slice(1);
     const given = new URLSearchParams(text.includes("=") || !text ? text : `section=${text}`);
     const { fields, figures } = this;
@@ -78,11 +84,12 @@ class Filters {
   }
 
   followScrolling() {
-    if (document.body.dataset.state !== "drawn") return;
+    // A link or Back changes the address a moment before `hashchange` says so. That address must not be overwritten.
+    if (document.body.dataset.state !== "drawn" || location.hash !== this.shownHash) return;
     const named = document.getElementById(this.section)?.getBoundingClientRect();
     if (named && named.top < innerHeight && named.bottom > innerHeight / 3) return;
     this.section = $$("#sections > section").findLast((section) => section.getBoundingClientRect().top < innerHeight / 3)?.id;
-    if (this.section || location.hash) history.replaceState(null, "", this.address(this.section));
+    if (this.section || location.hash) this.writeAddress("replaceState");
   }
 
   // Selects the preset's number of whole days, and also the last day if that is partial.

@@ -10,18 +10,30 @@ function el(name, attributes, ...children) {
 
 const swatch = (color) => el("i", { class: "swatch", style: `background:${color}` });
 
-// Lines differ in their dashes too, so that they can be told apart without their colours.
-const stroke = (color, dash) =>
-  el("svg", { class: "stroke", "aria-hidden": true }, el("path", { d: "M0 3h22", stroke: color, "stroke-dasharray": dash.join(" ") }));
+// Lines differ in their dashes, and points in their shapes, so that they can be told apart without their colours.
+const stroke = (color, dash, shape) =>
+  el("svg", { class: "stroke", "aria-hidden": true },
+    el("path", { d: "M0 4h22", stroke: color, "stroke-dasharray": dash.join(" ") }),
+    el("path", { d: shape, fill: color, transform: "translate(28 4) scale(3)" }),
+  );
 
 const legend = (entries, lead) =>
-  el("div", { class: "legend" }, lead, ...entries.map(({ label, color, dash }) => el("span", {}, dash ? stroke(color, dash) : swatch(color), label)));
+  el("div", { class: "legend" }, lead, ...entries.map(({ label, color, dash, shape }) => el("span", {}, dash ? stroke(color, dash, shape) : swatch(color), label)));
 
 // The first cell of each row is a name, and the others are figures.
 function numberTable(headings, rows) {
   const head = el("tr", {}, ...headings.map((heading, at) => el("th", at ? { class: "num" } : {}, heading)));
   const body = rows.map((cells) => el("tr", {}, ...cells.map((cell, at) => el("td", { class: at ? "num" : "name" }, cell))));
-  return el("div", { class: "scroll short", tabindex: 0 }, el("table", {}, el("thead", {}, head), el("tbody", {}, ...body)));
+  return el("div", { class: "scroll", tabindex: 0 }, stackable(el("table", {}, el("thead", {}, head), el("tbody", {}, ...body))));
+}
+
+// On a phone, a table with too many columns gives each row a block, in which each figure has its heading.
+function stackable(table, mostColumns = 3) {
+  const headings = [...table.tHead.rows[0].cells].map((heading) => heading.textContent);
+  if (headings.length <= mostColumns) return table;
+  table.classList.add("stackable");
+  for (const row of table.tBodies[0].rows) [...row.cells].forEach((cell, at) => at && (cell.dataset.heading = headings[at]));
+  return table;
 }
 
 // The keyboard must be able to scroll a wide table.

@@ -41,6 +41,7 @@ function drawOverview(figures) {
   const strays = figures.stray_calls ? `, and ${plural(figures.stray_calls, "call")} dated outside them` : "";
   const alone = figures.is_sparse ? `with records on ${days}${strays}` : "with no earlier week to compare";
   const comparison = earlier ? `against ${figures.span(earlier)}` : alone;
+  $("#overview-title").textContent = earlier ? "What changed" : "What the logs hold";
   $("#overview-period").textContent = `${figures.span(figures.whole(period) ?? period)}, ${comparison}`;
   $("#overview-tiles").replaceChildren(...figures.overview.map((name) => tile(figures, name, EVERYTHING, period, figures.is_sparse ? null : trail)));
   $("#overview-sentence").replaceChildren(...costSentence(figures, week));

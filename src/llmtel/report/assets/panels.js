@@ -26,10 +26,41 @@ function overTime(draw, { title, metrics, palette }, figures, scope, period, ban
   return [...draw(title, series, unit, band?.(followed)), note(unfollowed(scope, followed), "warn")];
 }
 
-// Lines with their dashes, and their legend.
+// Lines with their dashes and shapes, and their legend.
 function lines(title, series, unit, band) {
-  const dashed = series.map((one, at) => ({ ...one, dash: DASHES[at] }));
+  if (series[0].points.length === 1) return oneDay(title, series, unit, band);
+  const dashed = series.map((one, at) => ({ ...one, dash: DASHES[one.slot ?? at], shape: SHAPES[one.slot ?? at] }));
   return [legend(dashed), { title, spec: (width) => lineChart(dashed, unit, width, band) }];
+}
+
+// One day makes no line, so each series is a bar with its name and value.
+function oneDay(title, series, unit, band = []) {
+  const parts = band.map(({ label, points: [{ value }] }) => ({ label, value: formatValue(value, unit), raw: value }));
+  const interval = parts.some(({ raw }) => raw !== null) ? ` · ${parts[0].value} to ${parts[1].value}` : "";
+  const rows = series.map(({ label, color, points: [{ value, isPartial }] }) => {
+    const figure = formatValue(value, unit);
+    return { label, color, value, isPartial, figure, parts, text: figure + interval + (isPartial ? " · incomplete" : ""), about: isPartial ? "Incomplete" : "" };
+  });
+  return [{ title, spec: (width) => rankChart(rows, width, formatDay(series[0].points[0].time, true)) }];
+}
+
+// The busiest segments keep their colours in every chart and under any filter. The others take those that are free.
+function withColors(segments) {
+  const spare = [...Array(NAMED_SERIES).keys()].filter((slot) => !segments.some(({ at }) => at === slot));
+  return segments.map((one) => {
+    const slot = one.at < NAMED_SERIES ? one.at : spare.shift();
+    return { ...one, slot, color: colors("series")[slot] };
+  });
+}
+
+// A line for each segment. Of too many, those with the highest `size` are drawn, and none whose size is 0.
+function topLines(title, segments, unit, ranking) {
+  if (!segments.length) return nothing();
+  const isCut = segments.length > NAMED_SERIES;
+  const top = isCut ? segments.filter(({ size }) => size > 0).sort((a, b) => b.size - a.size).slice(0, NAMED_SERIES) : segments;
+  if (!top.length) return nothing(`Each of the ${segments.length} is at 0 on these days.`);
+  const cut = isCut && `Of ${segments.length}, this shows the ${top.length} with the ${ranking}.`;
+  return [...lines(title, withColors(top.sort((a, b) => a.at - b.at)), unit), note(cut)];
 }
 
 function bars(title, series, unit) {
@@ -51,19 +82,13 @@ function stacked(by, { title, metrics }, figures, scope, period) {
   if (!name) return notSplit(by);
   const { unit, label } = figures.metrics.get(name);
   const size = ({ points }) => sum(points.map(({ value }) => value ?? 0));
-  const ranked = (within, days) =>
-    segmentScopes(figures, name, by, within).segments
-      .map((one) => ({ ...one, points: figures.points(name, one.scope, days) }))
-      .filter(hasValues)
-      .sort((a, b) => size(b) - size(a));
-  const all = ranked(scope, period);
+  const { segments, followed } = segmentScopes(figures, name, by, scope);
+  const all = segments
+    .map((one) => ({ ...one, points: figures.points(name, one.scope, period) }))
+    .filter(hasValues)
+    .sort((a, b) => size(b) - size(a));
   if (!all.length) return nothing();
-  // The largest segments of the whole log keep their colours under any filter.
-  const owners = ranked(EVERYTHING, { from: 0, to: figures.lastDay }).slice(0, NAMED_SERIES).map(({ at }) => at);
-  const named = all.slice(0, NAMED_SERIES);
-  const shades = colors("series");
-  const spare = shades.filter((_, slot) => !named.some(({ at }) => at === owners[slot]));
-  const series = named.map((one) => ({ ...one, color: shades[owners.indexOf(one.at)] ?? spare.shift() }));
+  const series = withColors(all.slice(0, NAMED_SERIES));
   const rest = all.slice(NAMED_SERIES);
   if (rest.length) {
     const points = rest[0].points.map((point, at) => {
@@ -73,7 +98,9 @@ function stacked(by, { title, metrics }, figures, scope, period) {
     series.push({ label: `${rest.length} more`, color: color("other"), points });
   }
   const standIn = name !== metrics[0] && `The whole bill is not known by ${by}, so this shows the ${label.toLowerCase()}.`;
-  return [...bars(title, series, unit), note(standIn, "warn"), note(unfollowed(scope, segmentScopes(figures, name, by, scope).followed), "warn")];
+  const hasIdleHours = by !== "deployment" && figures.rows(figures.provisioned, EVERYTHING, period).some(({ calls, hours_usd }) => hours_usd && !calls);
+  const idle = hasIdleHours && "Provisioned hours on a day with no calls belong to their deployment, and to no other segment.";
+  return [...bars(title, series, unit), note(idle), note(standIn, "warn"), note(unfollowed(scope, followed), "warn")];
 }
 
 const PANELS = {
@@ -82,26 +109,19 @@ const PANELS = {
   by_segment: (panel, ...given) => stacked(panel.by, panel, ...given),
   by_model: (...given) => stacked("model", ...given),
 
-  segment_lines({ title, by, metrics: [name] }, figures, scope, period) {
+  segment_lines({ title, by, ranking, metrics: [name] }, figures, scope, period) {
     if (!isKeptBy(figures, name, by)) return notSplit(by);
     const { segments, followed } = segmentScopes(figures, name, by, scope);
     const series = segments
       .map((one) => ({ ...one, points: figures.points(name, one.scope, period) }))
       .filter(hasValues)
-      .map((one) => ({ ...one, size: figures.total(name, one.scope, daysOf(period)).numerator ?? Math.max(...one.points.map(({ value }) => value)) }))
-      .sort((a, b) => b.size - a.size)
-      .slice(0, NAMED_SERIES)
-      .sort((a, b) => a.at - b.at)
-      .map((one, slot) => ({ ...one, color: colors("series")[slot] }));
-    return series.length ? [...lines(title, series, figures.metrics.get(name).unit), note(unfollowed(scope, followed), "warn")] : nothing();
+      .map((one) => ({ ...one, size: figures.total(name, one.scope, daysOf(period)).numerator ?? Math.max(...one.points.map(({ value }) => value)) }));
+    return [...topLines(title, series, figures.metrics.get(name).unit, ranking), note(unfollowed(scope, followed), "warn")];
   },
 
   band(panel, figures, scope, period) {
     const [name, ...ends] = panel.metrics;
-    const band = (followed) => {
-      const [lows, highs] = ends.map((end) => figures.points(end, followed, period));
-      return lows.flatMap(({ time, value, isPartial }, at) => (value === null || isPartial ? [] : [{ time, low: value, high: highs[at].value }]));
-    };
+    const band = (followed) => ends.map((end, at) => ({ label: ["Interval from", "Interval to"][at], points: figures.points(end, followed, period) }));
     return overTime(lines, { ...panel, metrics: [name] }, figures, scope, period, ends.length === 2 ? band : undefined);
   },
 
@@ -125,11 +145,6 @@ const PANELS = {
     if (!tips.length) return nothing();
     const marked = tips.map((tip) => ({ ...tip, text: tip.rows.some(({ value }) => value.endsWith("*")) ? "Incomplete" : "" }));
     const headings = [by[0].toUpperCase() + by.slice(1), ...columns.map((metric) => term(metric.label, definition(metric)))];
-    return [
-      numberTable(headings, tips.map(({ title, rows }) => [title, ...rows.map(({ value }) => value)])),
-      note(marked.some(({ text }) => text) && "* Incomplete on some of these days.", "warn"),
-      note(lost, "warn"),
-      el("div", { class: "values" }, csvButton(title, () => marked)),
-    ];
+    return tipTable(title, headings, marked, note(marked.some(({ text }) => text) && "* Incomplete on some of these days.", "warn"), note(lost, "warn"));
   },
 };

@@ -5,6 +5,11 @@ const color = (name) => `var(--${name})`;
 const colors = (name) => Array.from({ length: name === "series" ? 6 : 3 }, (_, at) => color(`${name}-${at + 1}`));
 const shade = (ramp, share) => `color-mix(in srgb, ${color(ramp + "-2")} ${Math.round(share * 100)}%, ${color(ramp + "-1")})`;
 const DASHES = [[], [6, 2], [2, 2], [9, 2, 2, 2], [12, 3], [1, 4]];
+// A circle, a square, a triangle, a diamond, a triangle on its point and a cross.
+const SHAPES = [
+  "M-1 0A1 1 0 0 0 1 0A1 1 0 0 0 -1 0Z", "M-1 -1H1V1H-1Z", "M0 -1.3L1.3 1H-1.3Z", "M0 -1.4L1.2 0L0 1.4L-1.2 0Z", "M0 1.3L1.3 -1H-1.3Z",
+  "M-0.4 -1.3H0.4V-0.4H1.3V0.4H0.4V1.3H-0.4V0.4H-1.3V-0.4H-0.4Z",
+];
 
 const AS_GIVEN = { field: "color", type: "nominal", scale: null };
 const TIP = { field: "tip" };

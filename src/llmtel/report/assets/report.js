@@ -1,8 +1,10 @@
 // The morning report: draws what the filters select.
 
+const namedFilters = (figures, scope) => figures.chosen(scope).map((name) => `${name} ${figures.segments.get(name)[scope[name]]}`);
+
 function filterNote(figures, { scope, unknown }) {
   const chosen = figures.chosen(scope);
-  const named = chosen.map((name) => `${name} ${figures.segments.get(name)[scope[name]]}`);
+  const named = namedFilters(figures, scope);
   const isMixed = chosen.length > 1 && figures.further.includes(chosen[0]);
   return (
     (named.length ? ` Filtered to ${named.join(" and ")}.` : " No filter is set.") +
@@ -41,6 +43,7 @@ async function drawPanels(jobs, isStale) {
 }
 
 for (const name of $$("[data-definition]")) name.replaceWith(term(name.textContent, { text: name.dataset.definition }));
+for (const table of $$("main table")) stackable(table, table.matches(".scores") ? 2 : 3);
 
 unpack().then((data) => {
   const figures = data.day_count ? new Figures(data) : null;
@@ -59,12 +62,16 @@ unpack().then((data) => {
     if (figures) {
       const { scope, period, by } = filters;
       $("#period-note").textContent = periodNote(figures, period) + filterNote(figures, filters);
+      // On a phone and on paper the filters are out of sight, so each section states them.
+      const view = [figures.span(figures.whole(period) ?? period), ...namedFilters(figures, scope)].join(" · ");
+      for (const line of $$("[data-view]")) line.textContent = view;
       for (const name of $$("[data-by]")) name.textContent = by;
       for (const name of figures.segments.keys()) filters.fields[name].classList.toggle("is-set", filters.fields[name].value !== "");
       for (const holder of $$("[data-tiles]")) {
         const { tiles, panels } = data.sections[holder.dataset.tiles];
         // Where a section has no charts, its tiles show the trend.
         holder.replaceChildren(...tiles.map((name) => tile(figures, name, scope, period, panels.length ? null : period)));
+        $(`[data-trend-values=${holder.dataset.tiles}]`)?.replaceChildren(trendValues(holder.closest("section").querySelector("h2").textContent, figures, tiles, scope, period));
       }
       for (const holder of $$("[data-panel]")) {
         const panel = data.sections[holder.dataset.section].panels[holder.dataset.panel];

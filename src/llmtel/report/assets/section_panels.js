@@ -77,8 +77,13 @@ Object.assign(PANELS, {
     const rows = [...counts.values()]
       .sort((a, b) => b.value - a.value || b.flagged - a.flagged)
       .slice(0, 14)
-      .map((row) => ({ ...row, text: `${formatNumber(row.value)} blocked` + (row.flagged ? `, ${formatNumber(row.flagged)} flagged` : "") }));
-    const chart = rows.length ? [{ title, spec: (width) => rankChart(rows, width) }] : nothing("No verdicts were logged for these days and filters.");
+      .map((row) => ({
+        ...row,
+        figure: formatNumber(row.value),
+        text: `${formatNumber(row.value)} blocked` + (row.flagged ? `, ${formatNumber(row.flagged)} flagged` : ""),
+        parts: [{ label: "Flagged", value: formatNumber(row.flagged), raw: row.flagged }],
+      }));
+    const chart = rows.length ? [{ title, spec: (width) => rankChart(rows, width, "Blocked") }] : nothing("No verdicts were logged for these days and filters.");
     const cut = counts.size > rows.length && `${counts.size - rows.length} rarer ones are not shown.`;
     return [...chart, note(cut), note(unchecked && `The filter did not run on ${plural(unchecked, "call")}.`, "warn"), note(unfollowed(scope, pairOf(scope)), "warn")];
   },
@@ -101,14 +106,18 @@ Object.assign(PANELS, {
     const rows = figures.stages.map(({ count, rate, label, of }) => {
       const { value } = total(count);
       const share = rate ? total(rate) : { value: null };
-      const over = share.value === null ? "" : `${formatValue(share.value, "fraction")} of ${formatNumber(share.denominator)} ${of}`;
-      const text = value === null ? "Not logged" : formatNumber(value) + (over && ` · ${over}`);
+      const parts = share.value === null ? [] : [["Rate", share.value, "fraction"], ["Counted in the rate", share.numerator], ["Out of", share.denominator]]
+        .map(([label, raw, unit]) => ({ label, raw, value: formatValue(raw, unit) }));
+      // A rate may rest on fewer interactions than its stage counts. Its own count is then given, so that the division works out.
+      const [percent, counted, base] = parts.map((part) => part.value);
+      const over = !percent ? "" : share.numerator === value ? ` · ${percent} of ${base} ${of}` : ` · ${percent}: ${counted} of ${base} ${of}`;
+      const figure = value === null ? "Not logged" : formatNumber(value);
       const about = [count, rate].map((name) => figures.metrics.get(name)?.description).join(" ");
-      return { label, value, text, about, color: colors("series")[0] };
+      return { label, value, figure, text: figure + over, parts, about, color: colors("series")[0] };
     });
     if (rows.every(({ value }) => value === null)) return nothing();
     const gaps = gapNote(figures, figures.stages.map(({ count }) => count), followed, chosen);
-    return [{ title, spec: (width) => rankChart(rows, width) }, gaps, note(unfollowed(scope, followed), "warn")];
+    return [{ title, spec: (width) => rankChart(rows, width, "Interactions") }, gaps, note(unfollowed(scope, followed), "warn")];
   },
 
   cohorts({ title, metrics: [name, ...rates] }, figures, scope, period) {
@@ -134,7 +143,8 @@ Object.assign(PANELS, {
 
 function reliability(bins) {
   const values = bins.map((bin) => {
-    const rows = [["Confidence", bin.confidence], ["Right", bin.accuracy]].map(([label, value]) => ({ label, value: formatValue(value, "fraction"), raw: value }));
+    const shares = [["Confidence", bin.confidence], ["Right", bin.accuracy], ["Interval from", bin.ci_low], ["Interval to", bin.ci_high]];
+    const rows = shares.map(([label, value]) => ({ label, value: formatValue(value, "fraction"), raw: value }));
     return { ...bin, color: colors("series")[0], tip: JSON.stringify({ title: plural(bin.n, "answer"), rows }) };
   });
   return [{ title: "Reliability diagram", spec: () => reliabilityChart(values) }];

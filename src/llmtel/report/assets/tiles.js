@@ -59,6 +59,23 @@ function sparkline(points, period) {
   return el("svg", { class: "spark", "aria-hidden": true, ...box }, ...halves.map((run) => el("path", { d: path(run) })));
 }
 
+// The days behind the tiles' trend lines, as a table.
+function trendValues(title, figures, names, scope, period) {
+  const series = names.map((name) => {
+    const { label, unit } = figures.metrics.get(name);
+    const followed = figures.narrow(name, scope);
+    const lost = unfollowed(scope, followed);
+    return { label: lost ? `${label} (${lost})` : label, unit, points: figures.points(name, followed, period) };
+  });
+  return valuesOf(title, () => dayTips(series).map(({ tip }) => JSON.parse(tip)));
+}
+
+// The one day that a percentile or a distinct count is of, and the day that it is set against.
+function dayOf(figures, { period, earlier, previous }) {
+  const year = figures.is_sparse ? ` ${new Date(figures.time(period.to)).getUTCFullYear()}` : "";
+  return `On ${figures.span(period)}${year}` + (previous === null ? "" : `, against ${formatDay(figures.time(earlier.to))}`);
+}
+
 function tile(figures, name, scope, period, trail) {
   const metric = figures.metrics.get(name);
   const followed = figures.narrow(name, scope);
@@ -72,8 +89,8 @@ function tile(figures, name, scope, period, trail) {
     el("div", { class: isKnown ? "value" : "value unknown" }, formatShort(figure.value, metric.unit)),
     obstacle ? note(`Not compared: ${obstacle}`, "warn") : changeOf(figures, metric, figure),
     note(!isKnown && "Unknown"),
-    note(isKnown && metric.form === "daily" && `On ${figures.span(figure.period)}${figures.is_sparse ? ` ${new Date(figures.time(figure.period.to)).getUTCFullYear()}` : ""}`),
-    note(isKnown && metric.of && figure.denominator && `Of ${formatNumber(figure.denominator)} ${metric.of}`),
+    note(isKnown && metric.form === "daily" && dayOf(figures, figure)),
+    note(isKnown && metric.of && figure.denominator && `Of ${formatNumber(figure.denominator)} ${figure.denominator === 1 ? metric.of.replace(/s$/, "") : metric.of}`),
     note(figure.isPartial && whyIncomplete(figures, followed, figure), "warn"),
     isKnown && shortfall(figures, metric, followed, figure.period),
     note(unfollowed(scope, followed), "warn"),

@@ -3,19 +3,14 @@
 const toolScope = (at) => ({ feature: `t${at}`, model: null });
 
 Object.assign(PANELS, {
-  by_tool({ title, metrics: [name] }, figures, scope, period) {
-    const failures = (at) => figures.total(name, toolScope(at), daysOf(period)).numerator ?? -1;
-    const known = [...figures.tools.keys()].filter((at) => failures(at) >= 0).sort((a, b) => failures(b) - failures(a));
-    const series = known
-      .slice(0, NAMED_SERIES)
-      .sort((a, b) => a - b)
-      .map((at, slot) => ({ label: figures.tools[at], color: colors("series")[slot], points: figures.points(name, toolScope(at), period) }));
-    if (!series.length) return nothing();
-    const cut = known.length > series.length && `These ${series.length} tools failed most often.`;
-    return [...lines(title, series, "fraction"), note(cut), totalsOnly(scope)];
+  by_tool({ title, ranking, metrics: [name] }, figures, scope, period) {
+    const series = figures.tools
+      .map((label, at) => ({ label, at, points: figures.points(name, toolScope(at), period), size: figures.total(name, toolScope(at), daysOf(period)).numerator }))
+      .filter(hasValues);
+    return [...topLines(title, series, "fraction", ranking), totalsOnly(scope)];
   },
 
-  tools(panel, figures, scope, chosen) {
+  tools({ title }, figures, scope, chosen) {
     const days = daysOf(figures.whole(chosen) ?? chosen);
     const total = (name, at) => (figures.metrics.has(name) ? figures.total(name, toolScope(at), days) : { value: null });
     const rows = figures.tools
@@ -24,14 +19,18 @@ Object.assign(PANELS, {
       .sort((a, b) => b.calls - a.calls);
     if (!rows.length) return nothing();
     const columns = [
-      ["Calls", ({ calls }) => formatNumber(calls)],
-      ["With a result", ({ errors }) => formatNumber(errors.denominator ?? 0)],
-      ["Failed", ({ errors }) => formatValue(errors.value, "fraction")],
-      ...(rows.some(({ ms }) => ms !== null) ? [["Mean time", ({ ms }) => formatValue(ms, "ms")]] : []),
+      ["Calls", ({ calls }) => calls],
+      ["With a result", ({ errors }) => errors.denominator ?? 0],
+      ["Failed", ({ errors }) => errors.value, "fraction"],
+      ...(rows.some(({ ms }) => ms !== null) ? [["Mean time", ({ ms }) => ms, "ms"]] : []),
     ];
     const rest = (figures.total("tool_calls", EVERYTHING, days).value ?? 0) - sum(rows.map(({ calls }) => calls));
-    const cells = rows.map((row) => [row.label, ...columns.map(([, text]) => text(row))]);
+    const tips = rows.map((row) => ({
+      title: row.label,
+      rows: columns.map(([label, read, unit]) => ({ label, raw: read(row), value: formatValue(read(row), unit) })),
+    }));
     const cut = rest > 0 && `${plural(rest, "call")} of rarer tools ${rest === 1 ? "is" : "are"} not shown.`;
-    return [numberTable(["Tool", ...columns.map(([label]) => label)], cells), note(cut), gapNote(figures, ["tool_calls"], EVERYTHING, chosen), totalsOnly(scope)];
+    const headings = ["Tool", ...columns.map(([label]) => label)];
+    return tipTable(title, headings, tips, note(cut), gapNote(figures, ["tool_calls"], EVERYTHING, chosen), totalsOnly(scope));
   },
 });

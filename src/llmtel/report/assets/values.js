@@ -1,6 +1,8 @@
 // A chart's values without a mouse: by the arrow keys, as a table, and as CSV. All come from its tooltips.
 // For that, a tip's row has its number as `raw`. A tip may have a `key` to stand for its title, such as an ISO date.
 
+const FIRST_ROWS = 10;
+
 function tipsOf(spec) {
   const own = (spec.data?.values ?? []).map(({ tip }) => tip).filter((tip) => tip);
   return [...new Set([...own, ...(spec.layer ?? []).flatMap(tipsOf)])];
@@ -36,12 +38,27 @@ function csvButton(title, tips) {
   return button;
 }
 
+// A table of tips that opens on its first rows, and can be saved whole. Print has every row.
+function tipTable(title, headings, tips, ...notes) {
+  const table = numberTable(headings, tips.map(({ title, rows }) => [title, ...rows.map(({ value }) => value)]));
+  const rest = [...table.querySelectorAll("tbody tr")].slice(FIRST_ROWS);
+  for (const row of rest) row.className = "folded";
+  const unfold = el("button", { type: "button" }, `Show all ${tips.length}`);
+  unfold.addEventListener("click", () => {
+    for (const row of rest) row.className = "";
+    table.focus({ preventScroll: true });
+    unfold.remove();
+  });
+  return [table, ...notes, el("div", { class: "values" }, rest.length && unfold, csvButton(title, () => tips))];
+}
+
 // The table is made only when it is opened, since a year's charts hold many thousands of values.
 function valuesOf(title, tips) {
   const details = el("details", { class: "values" }, el("summary", { "aria-label": `Values of ${title}` }, "Values"));
   const open = () => {
     const [headings, ...rows] = valueRows(tips(), (tip) => tip.title, (row) => row?.value ?? UNKNOWN);
     const table = numberTable(headings, rows);
+    table.classList.add("short");
     if (headings.at(-1) === "Note") for (const cell of table.querySelectorAll("tr > :last-child")) cell.className = "name";
     details.append(csvButton(title, tips), table);
   };
