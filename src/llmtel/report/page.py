@@ -2,8 +2,8 @@
 
 import base64
 import contextlib
-import gzip
 import hashlib
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from importlib import metadata, resources
@@ -45,7 +45,9 @@ def chart_scripts(names: Sequence[str], cache_dir: Path | None = None) -> list[s
 
 def pack(data: object) -> str:
     """Data for a page's script. Compressed, a year of daily figures is small enough to mail."""
-    return base64.b64encode(gzip.compress(msgspec.json.encode(data), compresslevel=6, mtime=0)).decode()
+    # 31 asks for the gzip format. Z_FILTERED ignores short repeats, which among digits cost more than they save.
+    packer = zlib.compressobj(level=6, wbits=31, strategy=zlib.Z_FILTERED)
+    return base64.b64encode(packer.compress(msgspec.json.encode(data)) + packer.flush()).decode()
 
 
 def _vega(cache_dir: Path | None) -> str:

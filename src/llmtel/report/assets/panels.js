@@ -122,7 +122,10 @@ const PANELS = {
   band(panel, figures, scope, period) {
     const [name, ...ends] = panel.metrics;
     const band = (followed) => ends.map((end, at) => ({ label: ["Interval from", "Interval to"][at], points: figures.points(end, followed, period) }));
-    return overTime(lines, { ...panel, metrics: [name] }, figures, scope, period, ends.length === 2 ? band : undefined);
+    const followed = figures.narrow(name, scope);
+    const lacking = figures.chosen(followed).find((by) => !ends.some((end) => isKeptBy(figures, end, by)));
+    const chart = overTime(lines, { ...panel, metrics: [name] }, figures, scope, period, ends.length === 2 && !lacking ? band : undefined);
+    return [...chart, note(lacking && `The interval is not kept by ${lacking}.`)];
   },
 
   table({ title, by, metrics }, figures, scope, chosen) {

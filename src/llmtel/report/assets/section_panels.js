@@ -1,5 +1,7 @@
 // The panels that are made for one section each, such as the funnel. Those of the agents section are in tools.js.
 
+const PLACES = ["deployment", "region", "provider"];
+
 // Under a filter there is no full triangle, so the columns are the days on which retention is a metric.
 function filteredCohorts(figures, names, scope, period) {
   return daysOf(period).flatMap((day) =>
@@ -44,7 +46,7 @@ Object.assign(PANELS, {
   hours({ title }, figures, scope, chosen) {
     const period = { from: Math.max(chosen.from, figures.hours_from), to: chosen.to };
     const cells = new Map();
-    const place = figures.chosen(scope).find((name) => ["deployment", "region", "provider"].includes(name));
+    const place = figures.chosen(scope).find((name) => PLACES.includes(name));
     const followed = place ? { ...EVERYTHING, [place]: scope[place] } : pairOf(scope);
     const isInView = ({ key, day }) => key === figures.key(followed) && period.from <= day && day <= period.to;
     for (const { day, hour, calls, responses_429 } of place ? figures.place_hours.filter(isInView) : figures.rows(figures.hours, scope, period)) {
@@ -116,8 +118,11 @@ Object.assign(PANELS, {
       return { label, value, figure, text: figure + over, parts, about, color: colors("series")[0] };
     });
     if (rows.every(({ value }) => value === null)) return nothing();
+    const ofCalls = figures.chosen(followed).find((name) => ["model", ...PLACES].includes(name));
+    const hasPromptRate = total("prompt_rate").value !== null;
+    const unasked = ofCalls && hasPromptRate && `An opportunity that led to no call has no ${ofCalls}, so the share that became prompts says nothing here.`;
     const gaps = gapNote(figures, figures.stages.map(({ count }) => count), followed, chosen);
-    return [{ title, spec: (width) => rankChart(rows, width, "Interactions") }, gaps, note(unfollowed(scope, followed), "warn")];
+    return [{ title, spec: (width) => rankChart(rows, width, "Interactions") }, gaps, note(unasked, "warn"), note(unfollowed(scope, followed), "warn")];
   },
 
   cohorts({ title, metrics: [name, ...rates] }, figures, scope, period) {

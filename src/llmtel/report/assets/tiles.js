@@ -73,7 +73,7 @@ function trendValues(title, figures, names, scope, period) {
 // The one day that a percentile or a distinct count is of, and the day that it is set against.
 function dayOf(figures, { period, earlier, previous }) {
   const year = figures.is_sparse ? ` ${new Date(figures.time(period.to)).getUTCFullYear()}` : "";
-  return `On ${figures.span(period)}${year}` + (previous === null ? "" : `, against ${formatDay(figures.time(earlier.to))}`);
+  return previous === null ? `On ${figures.span(period)}${year}` : `${figures.span(period)} against ${formatDay(figures.time(earlier.to))}`;
 }
 
 function tile(figures, name, scope, period, trail) {
