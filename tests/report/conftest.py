@@ -1,12 +1,9 @@
-import os
-import shutil
-
 import pytest
 
 from llmtel.report.step import write_report
 from tests.building import build, new_workspace, write_jsonl
 from tests.report import traffic
-from tests.report.pages import Page
+from tests.report.pages import Page, chromium_path, launched
 
 
 @pytest.fixture(scope="session")
@@ -24,17 +21,10 @@ def built(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    if not path:
+    if not chromium_path():
         pytest.skip("Chromium is not on PATH. Install it, or set CHROMIUM to its path.")
-    from playwright.sync_api import sync_playwright
-
-    flags = "gpu quic background-networking component-update sync"
-    with sync_playwright() as playwright:
-        arguments = ["--no-first-run", *(f"--disable-{flag}" for flag in flags.split())]
-        arguments.append("--host-resolver-rules=MAP * ~NOTFOUND")  # The pages are files: it needs no host.
-        yield playwright.chromium.launch(executable_path=path, args=arguments)
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -1,9 +1,30 @@
 """Reading a page: its packed data, and what a browser makes of it."""
 
 import base64
+import csv
 import gzip
+import io
 import json
+import os
 import re
+import shutil
+from contextlib import contextmanager
+
+
+def chromium_path():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def launched():
+    from playwright.sync_api import sync_playwright
+
+    flags = "gpu quic background-networking component-update sync"
+    with sync_playwright() as playwright:
+        arguments = ["--no-first-run", *(f"--disable-{flag}" for flag in flags.split())]
+        arguments.append("--host-resolver-rules=MAP * ~NOTFOUND")  # The pages are files: it needs no host.
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=arguments)
 
 
 def unpack(html):
@@ -48,6 +69,14 @@ class Page:
         """How many shapes each chart has drawn, its axes and its unseen hover columns apart."""
         shapes = ".role-mark > path:not([opacity='0'])"
         return [chart.locator(shapes).count() for chart in self.tab.locator(".chart").all()]
+
+    def saved(self, panel):
+        """The rows of a panel's CSV, saved by the keyboard."""
+        if self.tab.locator(f"{panel} details:not([open])").count():
+            self.tab.press(f"{panel} summary", "Enter")
+        with self.tab.expect_download() as download:
+            self.tab.press(f"{panel} button:has-text('CSV')", "Enter")
+        return list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
 
     def is_wider_than_the_window(self):
         return self.tab.evaluate("document.documentElement.scrollWidth > innerWidth")

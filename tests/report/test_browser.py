@@ -44,7 +44,7 @@ def test_filters_give_the_figures_of_the_calls_themselves(built, browse):
         )
         assert page.value("tokens_per_call") == pytest.approx(np.mean(tokens))
         assert page.value("latency_ms_p95") == pytest.approx(np.percentile(latencies, 95), rel=1e-3)
-        assert "On Fri 20 Mar" in page.tile("latency_ms_p95").inner_text()
+        assert "Fri 20 Mar" in page.tile("latency_ms_p95").inner_text()
 
     users = {call["user_id"] for call in traffic.between(14, 20, model="large")}
     assert page.value("wau") == len(users)
@@ -130,6 +130,7 @@ def test_a_year_of_fifty_features_can_be_mailed(built, browse, tmp_path):
     data = unpack(path.read_text(encoding="utf-8"))
     assert (data["day_count"], len(data["features"])) == (365, 50)
     assert path.stat().st_size < 10_000_000
+    assert [dimension["name"] for dimension in data["dimensions"]] == ["deployment", "region"]
     page = browse(path)
     page.choose(preset="All")
     assert all(page.marks())

@@ -1,7 +1,5 @@
 """Filters, the address, and reading the report without a mouse or a screen."""
 
-import csv
-import io
 import shutil
 from datetime import date
 
@@ -84,15 +82,7 @@ def test_an_alert_links_to_its_segment_and_day(built, browse, tmp_path):
     throttled = len(traffic.between(20, 20, region=FORMULA, status_code=429))
     assert page.value("responses_429") == throttled > 0
     assert 0 < page.tab.locator("#throttling").bounding_box()["y"] < 200
-    assert sum(int(row["429s"]) for row in saved(page, "#throttling [data-kind=hours]")) == throttled
-
-
-def saved(page, panel):
-    if page.tab.locator(f"{panel} summary").count():
-        page.tab.press(f"{panel} summary", "Enter")
-    with page.tab.expect_download() as download:
-        page.tab.press(f"{panel} button", "Enter")
-    return list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
+    assert sum(int(row["429s"]) for row in page.saved("#throttling [data-kind=hours]")) == throttled
 
 
 def test_values_can_be_read_by_key_and_by_tap_and_saved_as_text(built, browse):
@@ -106,13 +96,13 @@ def test_values_can_be_read_by_key_and_by_tap_and_saved_as_text(built, browse):
     chart.tap(position={"x": 300, "y": 80})
     assert f"Sun 15 Mar\nPrompt\n{tokens[6]:,}" in page.tab.inner_text("#tooltip")
 
-    rows = saved(page, "#cost [data-kind=bars]")
+    rows = page.saved("#cost [data-kind=bars]")
     assert [(row["Of"], int(row["Prompt"])) for row in rows] == [
         (str(date(2026, 3, 9 + n)), count) for n, count in enumerate(tokens)
     ]
-    assert {row["Of"] for row in saved(page, "#cost [data-kind=table]")} == {"'007", "pro"}
+    assert {row["Of"] for row in page.saved("#cost [data-kind=table]")} == {"'007", "pro"}
     page.choose(by="region")
-    assert f"'{FORMULA}" in saved(page, "#cost [data-kind=by_segment]")[0]
+    assert f"'{FORMULA}" in page.saved("#cost [data-kind=by_segment]")[0]
 
 
 def test_print_is_light_and_states_the_filters(built, browse):
@@ -156,6 +146,7 @@ def test_sparse_logs_open_whole_and_empty_sections_are_one_note(browse, tmp_path
     )
     assert page.tile("wau", "#overview-tiles").get_attribute("data-value") == "1"
     assert "Unknown" not in page.tab.inner_text("#overview-tiles")
+    assert not page.tab.locator("[name=feature]").is_visible(), "One feature filters nothing."
     assert page.tab.locator("section#latency").count() == 0
     assert "Log latency_ms" in page.tab.inner_text("#unknown")
 

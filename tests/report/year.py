@@ -1,6 +1,7 @@
 """A large product's daily tables, made by filling a small warehouse's with random numbers.
 
-Every feature is busy every day on two of eight models. Random numbers compress worse than real ones.
+Every feature is busy every day on two of eight models, and so are six deployments and three regions.
+Random numbers compress worse than real ones.
 """
 
 import shutil
@@ -31,9 +32,11 @@ def inflate(small: Workspace, folder, days, features):
                 select day, 'all' as dimension, 'all' as segment from cells
                 union select day, 'feature', feature from cells
                 union select day, 'model', model from cells
+                union select day, 'deployment', 'deployment-' || n from cells, range(6) as places(n)
+                union select day, 'region', 'region-' || n from cells, range(3) as places(n)
             )
             where dimension = 'all' or source_table = 'calls'
-                or (dimension = 'feature' and source_table in ('interactions', 'conversations'));
+                or (dimension <> 'model' and source_table in ('interactions', 'conversations'));
         """)
         extras = {
             "rate_limits_hourly": "range(24) as hours(hour)",
