@@ -4,8 +4,16 @@
 const UNKNOWN = "–";
 const DAY_MS = 86400000;
 
+// Making a formatter takes far longer than using one, and a year's charts write many thousands of numbers.
+const formatters = new Map();
+function formatter(options) {
+  const key = JSON.stringify(options);
+  if (!formatters.has(key)) formatters.set(key, new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }));
+  return formatters.get(key);
+}
+
 // Python rounds a float's exact value, with ties to even. Given all the digits as text, Intl does the same.
-const digits = (value, options) => new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }).format(value.toPrecision(100));
+const digits = (value, options) => formatter(options).format(value.toPrecision(100));
 const fixed = (value, places) => digits(value, { minimumFractionDigits: places, maximumFractionDigits: places });
 const signOf = (value) => (value < 0 ? "−" : "+");
 
