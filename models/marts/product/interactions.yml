@@ -110,7 +110,7 @@ models:
             sum: is_kept
             needs: &kept event kept, with interaction_id
           prompt_rate:
-            description: Share of opportunities that led to a call.
+            description: Share of opportunities that led to a call. It is always 100% within a model or deployment, since only a call names one.
             <<: &rate {unit: fraction, better: higher}
             mean: case when are_opportunities_logged then has_prompt end
             needs: event opportunity, with interaction_id

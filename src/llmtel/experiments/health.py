@@ -91,6 +91,6 @@ def _check_pairs(design: PairedDesign, health: Health) -> None:
     for variant, pairs in design.pairs.items():
         if pairs.live_retried and not pairs.shadow_retried:
             health.notes.append(
-                f"Only the live arm retries: it did in {pairs.live_retried:,} pairs, and {variant} never. "
+                f"Only the live arm retries: it did in {counted(pairs.live_retried, 'pair')}, and {variant} never. "
                 f"So {variant}'s failure rates look worse than they would be live."
             )

@@ -10,12 +10,12 @@ import duckdb
 import pyarrow as pa
 
 from llmtel.report.days import Calendar
+from llmtel.settings.dimensions import UNNAMED
 from llmtel.warehouse.query import rows_if_built
 
 MOST = {"feature": 60, "model": 24, "component": 6, "tool": 30}
 MOST_SEGMENTS = 20
 """For each further dimension."""
-UNNAMED = "(none)"
 
 _PREFIXES = {"feature": "", "model": "/", "component": "c", "tool": "t"}
 # The report is made to be passed on, so it names no person.

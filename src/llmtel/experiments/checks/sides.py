@@ -6,7 +6,7 @@ import numpy as np
 
 from llmtel.experiments.checks.evidence import NOT_KEPT, Evidence, Finding, Rates, compare_rates, invalid
 from llmtel.experiments.design import PairedDesign
-from llmtel.figures import percent
+from llmtel.figures import counted, percent
 from llmtel.stats import Sums
 
 _LEAST_DIFFERENCE = 0.005
@@ -56,7 +56,7 @@ def _unequal_work(design: PairedDesign, variant: str) -> Iterator[Finding]:
     tools, steps = (_rates(design, variant, [part], [part]) for part in ("tool", "steps"))
     if declared is None and chained > _LEAST_CHAINED * pairs and lone >= _LONE_SHARE * chained:
         yield invalid(
-            f"The sides did different work: the live side made several calls in {chained:,.0f} pairs, and in "
+            f"The sides did different work: the live side made several calls in {counted(round(chained), 'pair')}, and in "
             f"{lone:,.0f} of those {variant} made one. {_CURE}",
             *steps or (),
         )
