@@ -56,8 +56,8 @@ def _unequal_work(design: PairedDesign, variant: str) -> Iterator[Finding]:
     tools, steps = (_rates(design, variant, [part], [part]) for part in ("tool", "steps"))
     if declared is None and chained > _LEAST_CHAINED * pairs and lone >= _LONE_SHARE * chained:
         yield invalid(
-            f"The sides did different work: the live side made several calls in {counted(round(chained), 'pair')}, and in "
-            f"{lone:,.0f} of those {variant} made one. {_CURE}",
+            f"The sides did different work: the live side made several calls in "
+            f"{counted(round(chained), 'pair')}, and in {lone:,.0f} of those {variant} made one. {_CURE}",
             *steps or (),
         )
     elif tools and tools.value > tools.control and tools.differ_by(_LEAST_DIFFERENCE):
