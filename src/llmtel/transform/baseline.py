@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from importlib.metadata import version
 
 import duckdb
@@ -31,6 +32,8 @@ def start_draft(draft: Draft, full_refresh: bool) -> int:
         seen = 0
         draft.file.unlink(missing_ok=True)
     mark = engine.start_build(is_from_nothing=not seen)
+    if not seen:
+        shutil.rmtree(draft.expiry_folder, ignore_errors=True)
     with draft.connect() as connection:
         connection.execute("drop schema if exists changes cascade; create schema changes")
         connection.execute("create table changes.store as select ?::integer as load_id", [seen + 1])

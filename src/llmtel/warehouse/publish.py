@@ -23,13 +23,10 @@ def publish(draft: Draft) -> None:
         # `store` points at this machine's files and at users' texts; `changes` is this run's journal.
         connection.execute("drop schema if exists store cascade; drop schema if exists changes cascade")
         connection.execute("checkpoint")
-        has_lost_rows = draft.expiry_folder.exists() and bool(
-            connection.execute("from inputs.build where is_incremental").fetchall()
-        )
 
     target = draft.workspace.warehouse_file
     with replacing(target) as scratch:
-        shutil.move(_without_deleted_rows(draft) if has_lost_rows else draft.file, scratch)
+        shutil.move(_without_deleted_rows(draft) if draft.expiry_folder.exists() else draft.file, scratch)
         scratch.chmod(scratch.stat().st_mode & ~_WRITABLE)
         keep_as_last_good(draft, scratch)
         # A notebook's leftover log belongs to the old file. Replayed onto the new one, it would lose rows.
