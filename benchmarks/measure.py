@@ -1,5 +1,6 @@
 """Runs a command, and measures it together with every process that it starts."""
 
+import math
 import resource
 import subprocess
 import tempfile
@@ -19,13 +20,19 @@ class Measurement:
     output: str
 
 
-def measure(command: list[str]) -> Measurement:
+def measure(command: list[str], max_bytes: float = math.inf, max_seconds: float = math.inf) -> Measurement:
+    """Past either limit, the command and its processes are killed, and this raises an error."""
     cpu_before, start, peak = _children_cpu(), time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as output, psutil.Popen(command, stdout=output) as process:
         while True:
             with suppress(psutil.Error):
                 peak = max(
                     peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)])
+                )
+            if peak > max_bytes or time.perf_counter() - start > max_seconds:
+                _kill_tree(process)
+                raise RuntimeError(
+                    f"Stopped at {peak / 1e9:.1f} GB after {time.perf_counter() - start:.0f} s."
                 )
             with suppress(psutil.TimeoutExpired):
                 status = process.wait(0.1)
@@ -35,6 +42,12 @@ def measure(command: list[str]) -> Measurement:
             raise subprocess.CalledProcessError(status, command)
         output.seek(0)
         return Measurement(seconds, _children_cpu() - cpu_before, peak, output.read())
+
+
+def _kill_tree(process: psutil.Process) -> None:
+    for member in [*process.children(recursive=True), process]:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
 
 
 def _children_cpu() -> float:

@@ -1,0 +1,157 @@
+"""Runs logs of odd shapes at a usual size and at ten times it, to see that cost grows no faster than the input.
+
+    python -m benchmarks.odd_shapes
+    python -m benchmarks.odd_shapes ordinary one_user --scale 0.1
+
+A night has a large fixed cost, so compare each night with `ordinary`. A run is stopped past 6 GB or 15 minutes.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from benchmarks.logs import write_day
+from benchmarks.measure import Measurement, measure
+from llmtel.ingest.step import ingest
+from llmtel.settings import load_settings
+from llmtel.workspace import Workspace
+
+SETTINGS = 'sources = [{path = "logs"}]\nresources = {memory = "2GB"}\n'
+MAX_BYTES, MAX_SECONDS = 6e9, 900
+
+
+@dataclass(frozen=True)
+class Shape:
+    write: Callable[[Path, int], object]
+    """Fills the workspace in that folder, at that size."""
+    size: int
+    unit: str
+    command: str = "run"
+    settings: str = ""
+
+
+def ordinary(folder: Path, calls: int, tenants: int = 10) -> None:
+    write_day(folder / "logs", calls, users=calls, tenants=tenants)
+
+
+def relabelled(folder: Path, calls: int, labels: Callable[[int], dict[str, str]]) -> None:
+    """Ordinary logs, in which each session gets the values that `labels` gives for a number drawn from its id."""
+    ordinary(folder, calls)
+    for path in (folder / "logs").iterdir():
+        lines = []
+        for line in path.read_text(encoding="utf-8").splitlines(keepends=True):
+            session = line.partition('"session_id":')[2][:18]
+            for field, value in labels(zlib.crc32(session.encode())).items():
+                line = re.sub(f'"{field}":"[^"]*"', f'"{field}":"{value}"', line, count=1)
+            lines.append(line)
+        path.write_text("".join(lines), encoding="utf-8")
+
+
+def mostly_one(*fields: str) -> Callable[[Path, int], None]:
+    """Nine sessions in ten have the same value in these fields."""
+    return partial(relabelled, labels=lambda number: dict.fromkeys(fields if number % 10 else (), "one"))
+
+
+def many(field: str, calls_each: int) -> Callable[[Path, int], None]:
+    return lambda folder, count: relabelled(
+        folder, count * calls_each, lambda number: {field: f"{field}_{number % count}"}
+    )
+
+
+def call(number: int, **more: object) -> str:
+    """It starts with a system prompt, so all calls begin with the same bytes."""
+    request = {"model": "gpt-4o", "messages": [{"role": "system", "content": "Answer briefly. " * 40}]}
+    fields = {"timestamp": 1772442000 + number, "response_id": f"r{number}", "prompt_tokens": 9}
+    return json.dumps({"request": request, **fields, **more}, separators=(",", ":")) + "\n"
+
+
+def load(folder: Path) -> None:
+    workspace = Workspace.locate(folder)
+    ingest(workspace, load_settings(workspace))
+
+
+def tiny_files(folder: Path, files: int) -> None:
+    """An earlier load has read as many files again, and half of those have since been deleted."""
+    for number in range(2 * files):
+        if number == files:
+            load(folder)
+            for old in range(0, files, 2):
+                (folder / "logs" / f"{old}.json").unlink()
+        (folder / "logs" / f"{number}.json").write_text(call(number), encoding="utf-8")
+
+
+def loads(folder: Path, count: int) -> None:
+    for number in range(count):
+        calls = (call(10 * number + n, user_id=f"u{n}") for n in range(10))
+        (folder / "logs" / f"{number}.jsonl").write_text("".join(calls), encoding="utf-8")
+        load(folder)
+
+
+def huge_record(folder: Path, megabytes: int) -> None:
+    objects = ",".join(['{"a":1}'] * (megabytes * 125_000))
+    record = call(0, response={"choices": [], "extra": "HERE"}).replace('"HERE"', f"[{objects}]")
+    (folder / "logs" / "log.jsonl").write_text(record + call(1), encoding="utf-8")
+
+
+BY_TENANT = 'dimensions = ["tenant_id"]\n'
+SHAPES = {
+    "ordinary": Shape(ordinary, 5000, "calls", settings=BY_TENANT),
+    "tenants": Shape(lambda folder, n: ordinary(folder, 5 * n, n), 1000, "tenants", settings=BY_TENANT),
+    "one_user": Shape(mostly_one("user_id"), 5000, "calls"),
+    "one_conversation": Shape(mostly_one("user_id", "conversation_id"), 5000, "calls"),
+    "one_session": Shape(mostly_one("user_id", "session_id"), 5000, "calls"),
+    "features": Shape(many("feature", 10), 500, "features"),
+    "experiments": Shape(many("experiment", 25), 200, "experiments"),
+    "tiny_files": Shape(tiny_files, 5000, "files", "ingest"),
+    "loads": Shape(loads, 100, "loads"),
+    "huge_record": Shape(huge_record, 9, "MB", "ingest"),
+}
+
+
+def run(shape: Shape, size: int, folder: Path) -> Measurement:
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "logs").mkdir(parents=True)
+    (folder / "llmtel.toml").write_text(SETTINGS + shape.settings, encoding="utf-8")
+    shape.write(folder, size)
+    command = [sys.executable, "-m", "llmtel", shape.command, "-w", str(folder)]
+    measured = measure(command, max_bytes=MAX_BYTES, max_seconds=MAX_SECONDS)
+    (folder / "output.txt").write_text(measured.output, encoding="utf-8")
+    return measured
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("shapes", nargs="*", default=list(SHAPES), help=", ".join(SHAPES))
+    parser.add_argument("--scale", type=float, default=1, help="Multiplies every size.")
+    parser.add_argument("--folder", type=Path, help="Where to work. What is left there can be looked at.")
+    options = parser.parse_args()
+    if unknown := set(options.shapes) - set(SHAPES):
+        parser.error(f"There is no shape {min(unknown)}.")
+    print("| Shape | Sizes | Command | CPU seconds | Ratio | Peak memory | Ratio |")
+    print("|---|--:|---|--:|--:|--:|--:|")
+    for name in options.shapes:
+        shape = SHAPES[name]
+        size = max(round(shape.size * options.scale), 1)
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = options.folder or Path(scratch)
+            small, large = (run(shape, n, folder / f"{name}-{n}") for n in (size, 10 * size))
+        print(
+            f"| {name} | {size:,} and {10 * size:,} {shape.unit} | `{shape.command}` "
+            f"| {small.cpu_seconds:.1f} and {large.cpu_seconds:.1f} "
+            f"| {large.cpu_seconds / small.cpu_seconds:.1f}x "
+            f"| {small.peak_bytes / 1e9:.1f} and {large.peak_bytes / 1e9:.1f} GB "
+            f"| {large.peak_bytes / small.peak_bytes:.1f}x |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
