@@ -12,7 +12,6 @@ import re
 import shutil
 import sys
 import tempfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -24,7 +23,12 @@ from llmtel.ingest.step import ingest
 from llmtel.settings import load_settings
 from llmtel.workspace import Workspace
 
-SETTINGS = 'sources = [{path = "logs"}]\nresources = {memory = "2GB"}\n'
+SETTINGS = """
+sources = [{path = "logs"}]
+dimensions = ["tenant_id"]
+resources = {memory = "2GB"}
+"""
+CACHES = ("prefect", "dbt", "cache")
 MAX_BYTES, MAX_SECONDS = 6e9, 900
 
 
@@ -35,21 +39,21 @@ class Shape:
     size: int
     unit: str
     command: str = "run"
-    settings: str = ""
 
 
-def ordinary(folder: Path, calls: int, tenants: int = 10) -> None:
-    write_day(folder / "logs", calls, users=calls, tenants=tenants)
+def ordinary(folder: Path, calls: int) -> None:
+    write_day(folder / "logs", calls, users=calls, tenants=10)
 
 
 def relabelled(folder: Path, calls: int, labels: Callable[[int], dict[str, str]]) -> None:
-    """Ordinary logs, in which each session gets the values that `labels` gives for a number drawn from its id."""
+    """Ordinary logs, in which each session gets the values that `labels` gives for its number."""
     ordinary(folder, calls)
-    for path in (folder / "logs").iterdir():
+    numbers: dict[str, int] = {}
+    for path in sorted((folder / "logs").iterdir()):
         lines = []
         for line in path.read_text(encoding="utf-8").splitlines(keepends=True):
             session = line.partition('"session_id":')[2][:18]
-            for field, value in labels(zlib.crc32(session.encode())).items():
+            for field, value in labels(numbers.setdefault(session, len(numbers))).items():
                 line = re.sub(f'"{field}":"[^"]*"', f'"{field}":"{value}"', line, count=1)
             lines.append(line)
         path.write_text("".join(lines), encoding="utf-8")
@@ -101,15 +105,14 @@ def huge_record(folder: Path, megabytes: int) -> None:
     (folder / "logs" / "log.jsonl").write_text(record + call(1), encoding="utf-8")
 
 
-BY_TENANT = 'dimensions = ["tenant_id"]\n'
 SHAPES = {
-    "ordinary": Shape(ordinary, 5000, "calls", settings=BY_TENANT),
-    "tenants": Shape(lambda folder, n: ordinary(folder, 5 * n, n), 1000, "tenants", settings=BY_TENANT),
-    "one_user": Shape(mostly_one("user_id"), 5000, "calls"),
-    "one_conversation": Shape(mostly_one("user_id", "conversation_id"), 5000, "calls"),
-    "one_session": Shape(mostly_one("user_id", "session_id"), 5000, "calls"),
-    "features": Shape(many("feature", 10), 500, "features"),
-    "experiments": Shape(many("experiment", 25), 200, "experiments"),
+    "ordinary": Shape(ordinary, 4000, "calls"),
+    "tenants": Shape(many("tenant_id", 4), 1000, "tenants"),
+    "one_user": Shape(mostly_one("user_id"), 4000, "calls"),
+    "one_conversation": Shape(mostly_one("user_id", "conversation_id"), 4000, "calls"),
+    "one_session": Shape(mostly_one("user_id", "session_id"), 4000, "calls"),
+    "features": Shape(many("feature", 10), 400, "features"),
+    "experiments": Shape(many("experiment", 20), 200, "experiments"),
     "tiny_files": Shape(tiny_files, 5000, "files", "ingest"),
     "loads": Shape(loads, 100, "loads"),
     "huge_record": Shape(huge_record, 9, "MB", "ingest"),
@@ -117,40 +120,52 @@ SHAPES = {
 
 
 def run(shape: Shape, size: int, folder: Path) -> Measurement:
-    shutil.rmtree(folder, ignore_errors=True)
-    (folder / "logs").mkdir(parents=True)
-    (folder / "llmtel.toml").write_text(SETTINGS + shape.settings, encoding="utf-8")
-    shape.write(folder, size)
-    command = [sys.executable, "-m", "llmtel", shape.command, "-w", str(folder)]
-    measured = measure(command, max_bytes=MAX_BYTES, max_seconds=MAX_SECONDS)
-    (folder / "output.txt").write_text(measured.output, encoding="utf-8")
-    return measured
+    """It starts with no data, but with the caches of Prefect and dbt, which every night but the first has."""
+    workspace, earlier = folder / "workspace", folder / "earlier"
+    shutil.rmtree(earlier, ignore_errors=True)
+    workspace.mkdir(parents=True, exist_ok=True)
+    workspace.rename(earlier)
+    for name in ("logs", ".llmtel"):
+        (workspace / name).mkdir(parents=True)
+    for name in CACHES:
+        if (earlier / ".llmtel" / name).exists():
+            (earlier / ".llmtel" / name).rename(workspace / ".llmtel" / name)
+    (workspace / "llmtel.toml").write_text(SETTINGS, encoding="utf-8")
+    command = [sys.executable, "-m", "llmtel", shape.command, "-w", str(workspace)]
+    if shape.command == "run" and not (workspace / ".llmtel" / "dbt").exists():
+        measure(command)
+        return run(shape, size, folder)
+    shape.write(workspace, size)
+    return measure(command, max_bytes=MAX_BYTES, max_seconds=MAX_SECONDS)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("shapes", nargs="*", default=list(SHAPES), help=", ".join(SHAPES))
     parser.add_argument("--scale", type=float, default=1, help="Multiplies every size.")
-    parser.add_argument("--folder", type=Path, help="Where to work. What is left there can be looked at.")
+    parser.add_argument("--folder", type=Path, help="Where to work. Each run's output is left there.")
     options = parser.parse_args()
     if unknown := set(options.shapes) - set(SHAPES):
         parser.error(f"There is no shape {min(unknown)}.")
     print("| Shape | Sizes | Command | CPU seconds | Ratio | Peak memory | Ratio |")
     print("|---|--:|---|--:|--:|--:|--:|")
-    for name in options.shapes:
-        shape = SHAPES[name]
-        size = max(round(shape.size * options.scale), 1)
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = options.folder or Path(scratch)
-            small, large = (run(shape, n, folder / f"{name}-{n}") for n in (size, 10 * size))
-        print(
-            f"| {name} | {size:,} and {10 * size:,} {shape.unit} | `{shape.command}` "
-            f"| {small.cpu_seconds:.1f} and {large.cpu_seconds:.1f} "
-            f"| {large.cpu_seconds / small.cpu_seconds:.1f}x "
-            f"| {small.peak_bytes / 1e9:.1f} and {large.peak_bytes / 1e9:.1f} GB "
-            f"| {large.peak_bytes / small.peak_bytes:.1f}x |",
-            flush=True,
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.shapes:
+            compare(name, max(round(SHAPES[name].size * options.scale), 1), options.folder or Path(scratch))
+
+
+def compare(name: str, size: int, folder: Path) -> None:
+    shape = SHAPES[name]
+    small, large = (run(shape, n, folder) for n in (size, 10 * size))
+    (folder / f"{name}.txt").write_text(small.output + large.output, encoding="utf-8")
+    print(
+        f"| {name} | {size:,} and {10 * size:,} {shape.unit} | `{shape.command}` "
+        f"| {small.cpu_seconds:.1f} and {large.cpu_seconds:.1f} "
+        f"| {large.cpu_seconds / small.cpu_seconds:.1f}x "
+        f"| {small.peak_bytes / 1e9:.1f} and {large.peak_bytes / 1e9:.1f} GB "
+        f"| {large.peak_bytes / small.peak_bytes:.1f}x |",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
