@@ -2,8 +2,9 @@
 
 import json
 
+from llmtel.ingest.files.positions import Positions
 from llmtel.ingest.records.source_options import SourceOptions
-from tests.ingest.loading import numbered
+from tests.ingest.loading import call, lines, numbered
 
 
 def test_saved_position_keeps_its_keys_and_hashes(loader):
@@ -34,3 +35,19 @@ def test_fingerprint_of_every_option_stays_the_same():
         "cp1252",
     )
     assert options.fingerprint == "e6257dfd9b9f3387"
+
+
+def test_a_file_is_not_compared_with_every_earlier_one_that_begins_alike(loader):
+    def content(number):
+        return lines({"system": "Answer briefly. " * 300} | call(number)).encode()
+
+    for number in (1, 2, 30, 400):
+        loader.write(f"{number}.json", content(number))
+    loader.load()
+
+    def found(head):
+        return [position.name for position in Positions(loader.store).starting_like(head)]
+
+    assert found(content(3)) == []
+    assert found(content(2)) == ["logs/2.json"]
+    assert found(content(30) + content(5)) == ["logs/30.json"]

@@ -14,11 +14,11 @@ import xxhash
 import zstandard
 
 from llmtel.ingest.files.log_files import LogFile
+from llmtel.ingest.files.positions import HEAD_BYTES
 
 MAX_EXPANSION = 500
 """The most decompressed bytes allowed per compressed byte, once a file has given `EXPANSION_GRACE_BYTES`."""
 EXPANSION_GRACE_BYTES = 64 * 2**20
-HEAD_BYTES = 2**20
 _BLOCK_BYTES = 2**20
 BEFORE_BYTES = 2 * 2**20
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,8 @@ from llmtel.errors import LlmtelError
 from llmtel.ingest.records.source_options import SourceOptions
 from llmtel.store.loads import Store
 
+HEAD_BYTES = 2**20
+"""How much of a file's start is read to tell its format, and to find its position."""
 _FILE = "positions.json"
 _PLAIN = SourceOptions().fingerprint
 _HEAD_LENGTHS = [2**power for power in range(12, -1, -1)]
@@ -87,12 +90,29 @@ class Positions:
                 if load_id in skipped and load_id not in reloading:
                     self.set_aside[position.file_id] = load_id
         self.by_name = {position.name: position for position in self.by_id.values()}
-        self._by_head = defaultdict(list)
-        for position in self.by_id.values():
-            self._by_head[position.head].append(position)
+        self._by_head: dict[str, dict[int, dict[str, list[Position]]]] = defaultdict(dict)
+        """The positions by their `head`, then by `offset` in rising order, then by `digest`."""
+        for position in sorted(self.by_id.values(), key=lambda position: position.offset):
+            by_digest = self._by_head[position.head].setdefault(position.offset, {})
+            by_digest.setdefault(position.digest, []).append(position)
 
-    def starting_like(self, head: bytes) -> list[Position]:
-        return [position for key in _head_keys(head) for position in self._by_head.get(key, ())]
+    def starting_like(self, head: bytes) -> Iterator[Position]:
+        """Yield the positions that may lie in a file whose first `HEAD_BYTES` are `head`.
+
+        Thousands of small files can begin alike, as with a system prompt. So a position within `head` is
+        looked up by its digest, and only those beyond it are left for the caller to compare.
+        """
+        for key in _head_keys(head):
+            digest, hashed = xxhash.xxh3_128(), 0
+            for offset, by_digest in self._by_head.get(key, {}).items():
+                if offset <= len(head):
+                    digest.update(head[hashed:offset])
+                    hashed = offset
+                    yield from by_digest.get(digest.hexdigest(), ())
+                elif len(head) < HEAD_BYTES:
+                    break  # The file ends here.
+                else:
+                    yield from chain.from_iterable(by_digest.values())
 
 
 def positions_of(store: Store, load_id: int) -> list[Position]:
