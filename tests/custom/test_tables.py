@@ -89,12 +89,26 @@ def test_every_form_of_a_table_gives_the_same_rows(team, content):
     assert team.rows() == team.rows("select user_id, plan from custom.users order by all") == ROWS
 
 
-def test_a_folder_of_parts_in_object_storage_is_one_table(team, memory):
+def assert_reads_parts_from_storage(team, system):
+    settings = TABLE.replace("users.data", "s3://bucket/users")
     for number, part in enumerate([RECORDS[:2], RECORDS[2:]]):
-        memory.pipe(f"/bucket/users/part-{number}.parquet", parquet(pa.Table.from_pylist(part)))
-    memory.pipe("/bucket/users/_SUCCESS", b"")
-    team.load(settings=TABLE.replace("users.data", "s3://bucket/users"))
+        system.pipe(f"/bucket/users/part-{number}.parquet", parquet(pa.Table.from_pylist(part)))
+    system.pipe("/bucket/users/_SUCCESS", b"")
+    team.load(settings=settings)
     assert team.rows() == ROWS
+    system.rm("/bucket/users/part-0.parquet")
+    system.pipe("/bucket/users/new.csv", b"user_id,plan\n007,team\n")
+    team.load(settings=settings)
+    assert team.rows() == [("007", "team"), ("zoë", None)]
+
+
+def test_a_folder_of_parts_in_object_storage_is_one_table(team, memory):
+    assert_reads_parts_from_storage(team, memory)
+
+
+@pytest.mark.slow
+def test_real_s3_server(team, s3):
+    assert_reads_parts_from_storage(team, s3)
 
 
 def test_the_match_rate_counts_calls_and_the_digest_follows_the_rows_alone(team):
