@@ -19,8 +19,10 @@ from pathlib import Path
 
 from benchmarks.logs import write_day
 from benchmarks.measure import Measurement, measure
+from llmtel.ingest.files.positions import Positions
 from llmtel.ingest.step import ingest
-from llmtel.settings import load_settings
+from llmtel.settings import Settings
+from llmtel.store.loads import Store
 from llmtel.workspace import Workspace
 
 SETTINGS = """
@@ -28,6 +30,7 @@ sources = [{path = "logs"}]
 dimensions = ["tenant_id"]
 resources = {memory = "2GB"}
 """
+LLMTEL = (sys.executable, "-m", "llmtel")
 CACHES = ("prefect", "dbt", "cache")
 MAX_BYTES, MAX_SECONDS = 6e9, 900
 
@@ -77,26 +80,24 @@ def call(number: int, **more: object) -> str:
     return json.dumps({"request": request, **fields, **more}, separators=(",", ":")) + "\n"
 
 
-def load(folder: Path) -> None:
-    workspace = Workspace.locate(folder)
-    ingest(workspace, load_settings(workspace))
-
-
 def tiny_files(folder: Path, files: int) -> None:
     """An earlier load has read as many files again, and half of those have since been deleted."""
     for number in range(2 * files):
         if number == files:
-            load(folder)
+            measure([*LLMTEL, "ingest", "-w", str(folder)], MAX_BYTES, MAX_SECONDS)
             for old in range(0, files, 2):
                 (folder / "logs" / f"{old}.json").unlink()
         (folder / "logs" / f"{number}.json").write_text(call(number), encoding="utf-8")
 
 
 def loads(folder: Path, count: int) -> None:
+    """Each load is of one new file with ten calls, so it need not look at what the earlier ones read."""
+    workspace = Workspace.locate(folder)
+    nothing = Positions(Store(workspace))
     for number in range(count):
-        calls = (call(10 * number + n, user_id=f"u{n}") for n in range(10))
-        (folder / "logs" / f"{number}.jsonl").write_text("".join(calls), encoding="utf-8")
-        load(folder)
+        log = folder / "logs" / f"{number}.jsonl"
+        log.write_text("".join(call(10 * number + n, user_id=f"u{n}") for n in range(10)), encoding="utf-8")
+        ingest(workspace, Settings(), [log], known=nothing)
 
 
 def huge_record(folder: Path, megabytes: int) -> None:
@@ -131,12 +132,12 @@ def run(shape: Shape, size: int, folder: Path) -> Measurement:
         if (earlier / ".llmtel" / name).exists():
             (earlier / ".llmtel" / name).rename(workspace / ".llmtel" / name)
     (workspace / "llmtel.toml").write_text(SETTINGS, encoding="utf-8")
-    command = [sys.executable, "-m", "llmtel", shape.command, "-w", str(workspace)]
+    command = [*LLMTEL, shape.command, "-w", str(workspace)]
     if shape.command == "run" and not (workspace / ".llmtel" / "dbt").exists():
         measure(command)
         return run(shape, size, folder)
     shape.write(workspace, size)
-    return measure(command, max_bytes=MAX_BYTES, max_seconds=MAX_SECONDS)
+    return measure(command, MAX_BYTES, MAX_SECONDS)
 
 
 def main() -> None:
