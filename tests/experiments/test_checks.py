@@ -279,6 +279,14 @@ def test_another_experiment_must_be_independent(other_arm, verdict):
     assert outcome(traffic.read(**WIN)) == (verdict, {"overlap": "fail"} if verdict == "invalid" else {})
 
 
+@pytest.mark.parametrize(("is_same", "expected"), [(False, ("ship", "warn")), (True, ("invalid", "fail"))])
+def test_reaching_the_limit_of_other_experiments_is_said_and_hides_no_failure(is_same, expected, monkeypatch):
+    monkeypatch.setattr("llmtel.experiments.checks.overlap.MOST_OVERLAPS", 1)
+    traffic = winning()
+    traffic.other_arm = (traffic.arm if is_same else traffic.rng.random(1500) < 0.5).astype(int)
+    assert outcome(traffic.read(**WIN)) == (expected[0], {"overlap": expected[1]})
+
+
 def test_two_experiments_that_ramp_together_are_independent_within_a_phase():
     traffic = ramped(0.1)
     traffic.other_arm = (traffic.rng.random(3000) < np.where(traffic.entered < 14, 0.1, 0.5)).astype(int)

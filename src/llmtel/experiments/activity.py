@@ -16,6 +16,8 @@ from llmtel.stats.contrast import Ints
 
 TWINS = ("call", "answer", "text", "shown", "accept", "opportunity")
 OWNERS = ("tenant_id", "user_id", "session_id", "conversation_id")
+MOST_OVERLAPS = 200
+"""An experiment is compared with this many others at most, because the pairs grow with the square of their number."""
 
 _PER_UNIT = f"""
     select
@@ -36,20 +38,26 @@ _PER_FEATURE = """
 """
 # Another experiment runs until its `end`, since its units keep their arms for that long.
 _SHARED_UNITS = """
-    select
-        other.experiment,
-        other.variant as other_variant,
-        own.variant,
-        len(list_filter($starts::date[], lambda start: start <= own.day)) as stratum,
-        count(*) as units
-    from main.exposures as own
-    join main.exposures as other on own.unit_id = other.unit_id and own.experiment <> other.experiment
-    join internal.experiment_plans as plan on own.experiment = plan.experiment
-    join internal.experiment_plans as other_plan on other.experiment = other_plan.experiment
-    where own.experiment = $name and plan.unit = other_plan.unit
-        and own.day <= least($as_of, other_plan.closing_day) and coalesce(own.mixed_day > $as_of, true)
-        and other.day <= least($as_of, plan.closing_day)
-    group by all
+    with shared as (
+        select
+            other.experiment,
+            other.variant as other_variant,
+            own.variant,
+            len(list_filter($starts::date[], lambda start: start <= own.day)) as stratum,
+            count(*) as units
+        from main.exposures as own
+        join main.exposures as other on own.unit_id = other.unit_id and own.experiment <> other.experiment
+        join internal.experiment_plans as plan on own.experiment = plan.experiment
+        join internal.experiment_plans as other_plan on other.experiment = other_plan.experiment
+        where own.experiment = $name and plan.unit = other_plan.unit
+            and own.day <= least($as_of, other_plan.closing_day) and coalesce(own.mixed_day > $as_of, true)
+            and other.day <= least($as_of, plan.closing_day)
+        group by all
+    )
+    from shared
+    where experiment in (
+        select experiment from shared group by experiment order by sum(units) desc, experiment limit $most
+    )
     order by all
 """
 
@@ -106,7 +114,7 @@ def read_activity(connection: duckdb.DuckDBPyConnection, design: Design) -> Acti
 def read_overlaps(
     connection: duckdb.DuckDBPyConnection, plan: Plan, stratum_starts: list[date]
 ) -> list[Overlap]:
-    parameters = {"name": plan.name, "as_of": plan.as_of, "starts": stratum_starts}
+    parameters = {"name": plan.name, "as_of": plan.as_of, "starts": stratum_starts, "most": MOST_OVERLAPS}
     return [Overlap(*row) for row in connection.execute(_SHARED_UNITS, parameters).fetchall()]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llmtel import stats
+from llmtel.experiments.activity import MOST_OVERLAPS
 from llmtel.experiments.checks.evidence import (
     CHECK_ALPHA,
     NOT_IN_SHADOW_TESTS,
@@ -56,12 +57,15 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         ):
             findings[table.experiment] = finding
     yield from findings.values()
+    lowest = min(float(p_values.min()), 1.0)
+    if len({it.experiment for it in evidence.activity.overlaps}) >= MOST_OVERLAPS:
+        message = (
+            f"It was compared only with the {MOST_OVERLAPS} experiments that share the most units with it. "
+            "Set the `end` of those that are over."
+        )
+        yield Finding("warn", message, p_value=lowest)
     others = counted(len({table.experiment for table in tables}), "other experiment")
-    yield Finding(
-        "pass",
-        f"Its arms are independent of {others} on the same units.",
-        p_value=min(float(p_values.min()), 1.0),
-    )
+    yield Finding("pass", f"Its arms are independent of {others} on the same units.", p_value=lowest)
 
 
 def _tables(evidence: Evidence, design: SplitDesign) -> Iterator[_Table]:
