@@ -10,6 +10,7 @@ import pytest
 from llmtel.ingest.load.workers import affordable_workers, map_on_cores
 from llmtel.settings.runtime import Resources
 from llmtel.store.admission import Admission
+from llmtel.store.schema import to_table
 from tests.ingest.loading import numbered
 
 
@@ -88,3 +89,22 @@ def test_load_that_is_killed_leaves_nothing_visible_and_is_finished_by_the_next(
     assert (loader.numbers(), (loader.root / "store/incoming").exists()) == ([], True)
     loader.load()
     assert (loader.numbers(), (loader.root / "store/incoming").exists()) == ([1, 2], False)
+
+
+def test_small_files_share_arrow_tables_and_keep_their_names(loader, monkeypatch):
+    sizes = []
+
+    def counting(rows, *arguments):
+        sizes.append(len(rows))
+        return to_table(rows, *arguments)
+
+    monkeypatch.setattr("llmtel.ingest.load.workers.to_table", counting)
+    monkeypatch.setattr("llmtel.ingest.load.workers._FEWEST_ROWS", 4)
+    for number in range(5):
+        loader.write(f"{number}.jsonl", numbered(number, number + 10))
+    loader.load()
+    assert sizes == [4, 4, 2]
+    assert loader.column("prompt_tokens") == [0, 10, 1, 11, 2, 12, 3, 13, 4, 14]
+    assert loader.column("source_file") == [f"logs/{number}.jsonl" for number in "0011223344"]
+    ids = loader.column("file_id")
+    assert ids[::2] == ids[1::2] and len(set(ids)) == 5

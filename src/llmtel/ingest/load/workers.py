@@ -5,7 +5,7 @@ import itertools
 import multiprocessing
 import sys
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,7 +22,7 @@ from llmtel.processes import spawn_pool
 from llmtel.settings.runtime import Resources
 from llmtel.store.admission import Admission
 from llmtel.store.parts import write_part
-from llmtel.store.schema import LOADED, to_table
+from llmtel.store.schema import LOADED, Row, to_table
 
 
 @dataclass(frozen=True)
@@ -41,23 +41,52 @@ MapTasks = Callable[[Callable[[Task], Summaries], Iterator[Task]], Iterable[Summ
 """Like `map`, but results may come in any order. Tasks hold their data, so it should take them lazily."""
 
 _SMALL_LOAD_TASKS = 2
+_FEWEST_ROWS = 500
 _MAX_WORKERS = 16  # The one process that scans the files cannot keep more workers busy.
 _BYTES_PER_PROCESS = 350e6
+
+
+class _Part:
+    """Collects one table's rows. An Arrow table costs 100 kB however few rows it has, so small files share one."""
+
+    def __init__(self, schema: pa.Schema, load_id: int) -> None:
+        self._schema, self._load_id = schema, load_id
+        self._tables: list[pa.Table] = []
+        self._rows: list[Row] = []
+        self._origins: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, rows: Sequence[Row], split: Split) -> None:
+        self._rows += rows
+        self._origins["file_id"] += [split.file_id] * len(rows)
+        self._origins["source_file"] += [split.source_file] * len(rows)
+        if len(self._rows) >= _FEWEST_ROWS:
+            self._convert()
+
+    def table(self) -> pa.Table:
+        self._convert()
+        return pa.concat_tables(self._tables)
+
+    def _convert(self) -> None:
+        table = to_table(self._rows, self._schema, self._load_id)
+        for name, values in self._origins.items():
+            field = self._schema.field(name)
+            table = table.set_column(self._schema.get_field_index(name), field, pa.array(values, field.type))
+        self._tables.append(table)
+        self._rows, self._origins = [], defaultdict(list)
 
 
 def write_parts(task: Task) -> Summaries:
     """Write a task's rows as Parquet. It is safe to retry, because it writes the same parts again."""
     summaries: Summaries = {}
-    batches: dict[str, list[pa.Table]] = defaultdict(list)
+    parts: dict[str, _Part] = {}
     for split in map(Split.with_bytes, task.splits):
-        provenance = task.load_id, split.file_id, split.source_file
         for rows in read_split(split):
             add_summaries(summaries, {split.file_id: FileSummary.of(split.source_file, rows)})
             for name in ("calls", "events", "tool_runs", "rejects"):
                 if batch := getattr(rows, name):
-                    batches[name].append(to_table(batch, LOADED[name], *provenance))
-    for name, tables in batches.items():
-        table = clean_labels(pa.concat_tables(tables))
+                    parts.setdefault(name, _Part(LOADED[name], task.load_id)).add(batch, split)
+    for name, part in parts.items():
+        table = clean_labels(part.table())
         admitted = table if name == "rejects" else task.admission.apply(name, table)
         if len(admitted) < len(table):
             left_out = Counter(table["file_id"].to_pylist()) - Counter(admitted["file_id"].to_pylist())
