@@ -17,27 +17,30 @@
             create or replace temp table leaving_rows as
             select rowid as row_id from {{ relation }} where {{ in_scope(config.get('key'), config.get('since')) }};
         {% endif %}
-        {% if not columns %}
-            delete from {{ relation }} where {{ leaving }};
-            insert into {{ relation }} {{ in_order(sql) }};
-        {% else %}
+        {% if config.get('diff') %}
             {{ start_journal(leaving) }};
             create or replace temp table entering_rows as {{ in_order(sql) }};
-            {% if config.get('diff') %}
-                delete from {{ own_journal() }};
-                insert into {{ own_journal() }}
-                select distinct {{ columns }} from (
-                    select *, count(*) as copies
-                    from (select * from {{ relation }} where {{ leaving }} union all select * from entering_rows)
-                    group by all
-                )
-                where copies = 1;
-            {% else %}
-                insert into {{ own_journal() }} select distinct {{ columns }} from entering_rows;
-            {% endif %}
+            delete from {{ own_journal() }};
+            insert into {{ own_journal() }}
+            select distinct {{ columns }} from (
+                select *, count(*) as copies
+                from (select * from {{ relation }} where {{ leaving }} union all select * from entering_rows)
+                group by all
+            )
+            where copies = 1;
             delete from {{ relation }} where {{ leaving }};
             insert into {{ relation }} select * from entering_rows;
             drop table entering_rows;
+        {% else %}
+            {% if columns %}{{ start_journal(leaving) }};{% endif %}
+            delete from {{ relation }} where {{ leaving }};
+            {#- New rows get higher row ids than any other, which is how the journal finds them. #}
+            set variable last_row_id = (select coalesce(max(rowid), -1) from {{ relation }});
+            insert into {{ relation }} {{ in_order(sql) }};
+            {% if columns %}
+                insert into {{ own_journal() }}
+                select distinct {{ columns }} from {{ relation }} where rowid > getvariable('last_row_id');
+            {% endif %}
         {% endif %}
     {% endcall %}
 {% endmacro %}

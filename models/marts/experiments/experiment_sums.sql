@@ -1,4 +1,4 @@
-{{ config(schema='internal', key=sums_key('experiment', 'source_table', 'filed_day'), sorted_by='filed_day') }}
+{{ config(schema='internal', key=sums_key('experiment', 'source_table', 'filed_day')) }}
 
 {% for table in var('metric_tables') %}
 -- depends_on: {{ ref(table) }}

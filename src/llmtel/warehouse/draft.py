@@ -61,6 +61,8 @@ class Draft:
             "storage_compatibility_version": "v1.2.0",
             "memory_limit": self.settings.resources.memory,
             "threads": self.settings.resources.threads,
+            # A checkpoint after each large model would write the tables' last rows again and again.
+            "checkpoint_threshold": "1GB",
             "temp_directory": str(self.folder / "spill"),
             "autoinstall_known_extensions": False,
         }
