@@ -5,10 +5,12 @@ from datetime import date
 
 import pytest
 
+from llmtel.night import summary
 from llmtel.night.freshness import last_loads
 from llmtel.night.sections import Section, as_markdown
 from llmtel.settings import Settings
 from llmtel.warehouse.draft import Draft
+from llmtel.warehouse.verdicts import Verdict
 from tests.building import query
 from tests.night.built import first_night
 from tests.night.logs import HOSTILE, INCIDENT
@@ -101,3 +103,14 @@ def test_a_source_is_known_by_its_files_names_after_they_are_gone(built):
         ["logs"],
         [],
     ]
+
+
+def test_of_very_many_variants_those_with_a_verdict_are_shown(monkeypatch):
+    verdicts = [Verdict(f"test_{n:03}", "new", "ship" if n == 199 else None, "") for n in range(200)]
+    monkeypatch.setattr(summary, "read_verdicts", lambda connection: verdicts)
+
+    shown = summary._verdicts(None)
+
+    assert [row[0] for row in shown.rows[:2]] == ["test_199", "test_000"]
+    assert len(shown.rows) == 50
+    assert shown.lines == ["50 of 200 variants. The table experiment_verdicts has them all."]

@@ -14,6 +14,7 @@ from llmtel.experiments.plans import Plan
 from llmtel.experiments.readout import Pairs
 from llmtel.experiments.sums import NEVER, Labels, Mask, Records, Rows, day_numbers
 from llmtel.settings.dimensions import UNNAMED
+from llmtel.stats import Sample
 from llmtel.stats.contrast import Floats, Ints
 
 _EPOCH = date(1970, 1, 1)
@@ -76,6 +77,7 @@ class Design(ABC):
         self.through = day_number(plan.as_of)
         self._unit_of: dict[Rows, Ints] = {}
         self._arms: dict[tuple[Rows, str, Cut], tuple[Arm, Arm]] = {}
+        self.last_samples: dict[tuple[str, tuple[Arm, Arm]], tuple[list[Sample], int]] = {}
 
     @property
     def variants(self) -> list[str]:

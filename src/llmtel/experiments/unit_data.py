@@ -47,6 +47,14 @@ def weigh(design: Design, arms: tuple[Arm, Arm], sums: tuple[Sums, Sums]) -> tup
 
 def samples(design: Design, metric: Metric, arms: tuple[Arm, Arm]) -> tuple[list[Sample], int]:
     """A percentile's weighted values in the control and in the variant, and k if one unit in k was sampled."""
+    # A column's percentiles are compared one after the other, and all have the same samples.
+    key = metric.column("values"), arms
+    if key not in design.last_samples:
+        design.last_samples = {key: _samples(design, metric, arms)}
+    return design.last_samples[key]
+
+
+def _samples(design: Design, metric: Metric, arms: tuple[Arm, Arm]) -> tuple[list[Sample], int]:
     values, row_of, one_in = design.sums[metric.table].values(metric.column("values"))
     slots = [arm.slot[row_of] for arm in arms]
     plain = [Sample(values[slot >= 0], slot[slot >= 0]) for slot in slots]

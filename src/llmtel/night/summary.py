@@ -18,6 +18,7 @@ from llmtel.warehouse.verdicts import read_verdicts
 
 _SHOWN_FILES = 12
 _SHOWN_ALERTS = 8
+_SHOWN_VERDICTS = 50
 _COUNTS = ("records", "calls", "events", "excluded", "duplicates", "ignored", "rejected")
 _HEADLINES = (
     "calls",
@@ -169,7 +170,14 @@ def _headlines(connection: DuckDBPyConnection) -> Iterator[Section]:
 
 def _verdicts(connection: DuckDBPyConnection) -> Section:
     rows = [[v.experiment, v.variant, v.verdict or UNKNOWN, v.reason] for v in read_verdicts(connection)]
-    return Section(_VERDICTS, header=["experiment", "variant", "verdict", "why"], rows=rows)
+    header = ["experiment", "variant", "verdict", "why"]
+    if len(rows) <= _SHOWN_VERDICTS:
+        return Section(_VERDICTS, header=header, rows=rows)
+    note = f"{_SHOWN_VERDICTS} of {len(rows):,} variants. The table experiment_verdicts has them all."
+    # Those without a verdict are the first to be left out.
+    return Section(
+        _VERDICTS, [note], header, sorted(rows, key=lambda row: row[2] == UNKNOWN)[:_SHOWN_VERDICTS]
+    )
 
 
 def _closing(night: Night, connection: DuckDBPyConnection) -> Section:

@@ -118,7 +118,7 @@ def _score(
         except Exception as error:
             problem = _cause(error)
             break
-        unsaved += [_row(key, score) | asdict(series) for key, score in zip(batch, scores, strict=True)]
+        unsaved += [_row(key, score) | vars(series) for key, score in zip(batch, scores, strict=True)]
         not_understood += scores.count(None)
         done += len(batch)
         progress(done, total)
