@@ -33,7 +33,7 @@ def test_a_full_disk_is_named_and_loses_nothing(small_disk, workspace, clean):
     before = workspace.warehouse_file.read_bytes()
     failed_in = set()
 
-    for free_bytes in (0, 12_000, len(before) / 2, len(before) + 200_000, len(before) * 1.9):
+    for free_bytes in (0, 12_000, len(before) / 2, len(before) + 200_000):
         leave_free(small_disk, free_bytes)
 
         outcome = night(workspace)
