@@ -96,8 +96,7 @@
 {%- endmacro %}
 
 
-{#- Adds to a list of changed keys those of the records of one kind that have expired since the last good build. -#}
-{% macro and_expired(kind, key) -%}
-    union
+{#- Selects the keys of the records of one kind that have expired since the last good build. -#}
+{% macro expired_keys(kind, key) -%}
     select {{ key }} from {{ source('changes', 'expired') }} where kind = '{{ kind }}' and {{ key }} is not null
 {%- endmacro %}

@@ -3,7 +3,8 @@
 {#- A new link, a broken link or a reused id moves records between two calls, so both calls are made again. #}
 {% call changed_keys() %}
     select identity as scope_key from {{ ref('int_call_records') }} where {{ is_new_record() }}
-    {{ and_expired('call', 'id') }}
+    union
+    {{ expired_keys('call', 'id') }}
     union
     select request_id from {{ journal('int_request_links') }}
     union

@@ -15,7 +15,8 @@
 {% call changed_keys() %}
     select distinct identity as scope_key from {{ ref('stg_event_records') }}
     where {{ is_new_record() ~ (of_changed_interactions if exclusions('calls') else '') }}
-    {{ and_expired('event', 'id') }}
+    union
+    {{ expired_keys('event', 'id') }}
 {% endcall %}
 
 with merged as (

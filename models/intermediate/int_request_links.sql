@@ -2,7 +2,8 @@
 
 {% call changed_keys() %}
     select request_id as scope_key from {{ ref('stg_call_records') }} where {{ is_new_record() }} and request_id is not null
-    {{ and_expired('call', 'request_id') }}
+    union
+    {{ expired_keys('call', 'request_id') }}
     union
     select request_id from {{ journal('int_reused_ids') }} where request_id is not null
 {% endcall %}

@@ -13,7 +13,8 @@
 
 {% call changed_keys() %}
     select distinct {{ logged_id }} as scope_key from {{ ref('stg_call_records') }} where {{ is_new_record() }} and has_id
-    {{ and_expired('call', 'id') }}
+    union
+    {{ expired_keys('call', 'id') }}
 {% endcall %}
 
 with repeated as (

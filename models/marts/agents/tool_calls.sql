@@ -7,7 +7,8 @@
         select day from {{ journal('int_calls') }}
         union
         select {{ local_day('started_at') }} from {{ source('store', 'tool_runs') }} where {{ is_new_record() }}
-        {{ and_expired('span', local_day('started_at')) }}
+        union
+        {{ expired_keys('span', local_day('started_at')) }}
     ) as changed
     cross join {{ integers(2) }} as shifts
     where changed.day is not null

@@ -1,6 +1,7 @@
 {{ config(schema='internal', tags=['facts'], key='load_id') }}
 
 {#- A new record can change whether `[[exclude]]` leaves out the earlier records of its call or event. #}
+{#- After an expiry every load is counted again, as any of them may have lost its copies of the expired records. #}
 {% call changed_keys() %}
     select distinct load_id as scope_key from {{ source('store', 'files') }}
     where {{ is_new_record() }} or load_id >= (
@@ -10,11 +11,8 @@
             select load_id from {{ journal('int_excluded_events') }}
         ) as changed
     )
-    {% if var('has_expired') %}
-        {#- Any later load may have lost its copies of the expired records. #}
-        union
-        select load_id from {{ this }}
-    {% endif %}
+    union
+    select load_id from {{ this }} where {{ var('has_expired') }}
 {% endcall %}
 
 {% set is_new = 'load_id >= (select min(scope_key) from ' ~ scope_table() ~ ')' if is_incremental_run() else 'true' %}
