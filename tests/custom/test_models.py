@@ -26,10 +26,10 @@ from llmtel.workspace import Workspace
 from tests.building import new_workspace, query
 from tests.night.built import built, whole_night  # noqa: F401
 
-PLANS = '\n[tables.plans]\npath = "plans.csv"\nkey = "feature"\n'
+PLANS = '\n[tables.plans]\npath = "plans.csv"\nkey = "model"\n'
 BY_PLAN = """
     select plan, {{ metric('calls') }} as calls
-    from {{ ref('live_calls') }} left join {{ source('custom', 'plans') }} using (feature) group by plan;
+    from {{ ref('live_calls') }} left join {{ source('custom', 'plans') }} using (model) group by plan;
 """
 TESTS = """
 models:
@@ -165,9 +165,9 @@ def test_a_file_that_dbt_cannot_parse_or_finish_stops_no_other(built, monkeypatc
 def test_nights_and_llmtel_dbt(built, capfd):  # noqa: F811
     settings = f'{built.settings_file.read_text()}{PLANS}[export]\npath = "bi"\ntables = ["by_plan"]'
     [first, *others] = query(
-        built, "select feature, count(*) as calls from live_calls group by all order by all"
+        built, "select model, count(*) as calls from live_calls group by all order by all"
     )
-    files = {"plans.csv": f"feature,plan\n{first['feature']},pro\n", "models/by_plan.sql": BY_PLAN}
+    files = {"plans.csv": f"model,plan\n{first['model']},pro\n", "models/by_plan.sql": BY_PLAN}
     write(built, files | {"llmtel.toml": settings})
     whole_night(built)
     expected = [

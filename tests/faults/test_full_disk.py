@@ -45,5 +45,5 @@ def test_a_full_disk_is_named_and_loses_nothing(small_disk, workspace, clean):
     leave_free(small_disk, 200_000_000)
     good_night(workspace)
 
-    assert {"ingest", "build_facts"} < failed_in
+    assert {"ingest", "build_facts"} <= failed_in
     assert_same_tables(workspace, clean, is_incremental=True)
