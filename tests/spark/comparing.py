@@ -76,7 +76,7 @@ def _difference(mine, theirs, name=""):
     elif isinstance(mine, list) and isinstance(theirs, list) and len(mine) == len(theirs):
         parts = list(zip(range(len(mine)), mine, theirs, strict=True))
     elif isinstance(mine, float) and isinstance(theirs, float):
-        tolerance = 1e-6 if name in ("lift_low", "lift_high") else 1e-9
+        tolerance = 1e-6 if str(name).endswith(("lift_low", "lift_high")) else 1e-9
         return None if math.isclose(mine, theirs, rel_tol=tolerance, abs_tol=1e-12) else f"{mine} <> {theirs}"
     else:
         return None if mine == theirs else f"{mine!r} <> {theirs!r}"
