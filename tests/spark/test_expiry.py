@@ -12,7 +12,10 @@ from tests.spark.tuning import SMALL_DATA
 
 pytestmark = pytest.mark.spark
 
-SETTINGS = world.SETTINGS + "[privacy]\nkeep_days = 7\n[[exclude]]\nwhere = \"user_id = 'bob'\"\n"
+SETTINGS = (
+    world.SETTINGS.replace("keep_text_days = 30", "keep_days = 7")
+    + "[[exclude]]\nwhere = \"user_id = 'bob'\"\n"
+)
 
 
 def test_expired_records_leave_sparks_files(tmp_path, request):
