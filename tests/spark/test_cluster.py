@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from llmtel.project import PROJECT_DIR
-from tests.building import new_workspace
+from tests.building import new_workspace, was_incremental
 from tests.spark.comparing import differences
 from tests.spark.tuning import SMALL_DATA
 from tests.transform.test_reference_data import assert_matches_expected
@@ -99,7 +99,7 @@ def test_two_loads_give_duckdbs_numbers_though_an_executor_is_killed(tmp_path, s
     seen = run(spark, late, "--engine", "spark")
     assert differences(spark, duckdb) == []
     assert_matches_expected(spark, shared)
-    assert (spark.private_dir / "spark" / "changes.db" / "int_calls__entering").exists(), "it was incremental"
+    assert was_incremental(spark)
 
     assert len(seen.executors) == 2
     assert seen.addresses
