@@ -193,8 +193,7 @@ def test_a_scheduled_run_fires_completes_and_shows_its_artifacts(tmp_path):
                 artifacts = {a["key"]: a["data"] for a in api.post("/artifacts/filter", json=of_run).json()}
                 assert "| logs/calls.jsonl | 120 | 120 |" in artifacts["llmtel-summary"]
                 assert "| new_prompt | new |" in artifacts["llmtel-verdicts"]
-                steps = (PROJECT_DIR / "flows" / "nightly.py").read_text().count("run(steps.")
-                wait_for(lambda: len(api.post("/task_runs/filter", json=of_run).json()) == steps)
+                wait_for(lambda: len(api.post("/task_runs/filter", json=of_run).json()) == 20)
             wait_for(lambda: "UTC: published in" in output.read_text())
             wait_for(lambda: len(history.read_runs(workspace)) > 1)
         finally:
