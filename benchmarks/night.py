@@ -28,6 +28,7 @@ from llmtel.workspace import Workspace
 from tests.privacy.people import backdate
 
 DAYS_PER_LOAD = 10
+MAX_BYTES = 8e9  # A run that takes more memory than this is stopped.
 
 
 def main() -> None:
@@ -44,7 +45,8 @@ def compare(folder: Path, calls: int, nights: int) -> None:
     workspace, logs = Workspace(folder / "workspace"), folder / "logs"
 
     def llmtel(*arguments: object) -> Measurement:
-        return measure([sys.executable, "-m", "llmtel", *map(str, arguments), "-w", str(workspace.root)])
+        command = [sys.executable, "-m", "llmtel", *map(str, arguments), "-w", str(workspace.root)]
+        return measure(command, MAX_BYTES)
 
     def write_days(first: int, count: int) -> list[Day]:
         dates = [FIRST_DAY + timedelta(days=first + n) for n in range(count)]
