@@ -23,8 +23,7 @@ def export(draft: Draft, run: Run) -> list[str]:
     """Returns a warning for each table that the warehouse lacks. Its earlier file is deleted, as it is stale."""
     if (wanted := draft.settings.export) is None:
         return []
-    draft.discard()
-    draft.folder.mkdir(parents=True)
+    draft.clear()
     try:
         with _warehouse(draft) as connection:
             tables, warnings = _find(connection, wanted.tables)

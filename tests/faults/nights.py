@@ -54,8 +54,9 @@ class Outcome:
     ticks: list[int] = field(default_factory=list)
 
 
-def night(workspace, *, kill=None, full_refresh=False):
-    return _nursery().submit(_fork, workspace, kill, full_refresh).result(_TIMEOUT_SECONDS)
+def night(workspace, *, kill=None, full_refresh=False, before=None):
+    """`before` is {name of a step: function to call before it starts}."""
+    return _nursery().submit(_fork, workspace, kill, full_refresh, before or {}).result(_TIMEOUT_SECONDS)
 
 
 def good_night(workspace, **options):
@@ -80,16 +81,16 @@ def _warm_up():
     with tempfile.TemporaryDirectory() as folder:
         workspace = new_workspace(Path(folder), SETTINGS)
         deliver(workspace, 0)
-        outcome = _run(workspace, None, False)
+        outcome = _run(workspace, None, False, {})
     assert outcome.error is None
 
 
-def _fork(workspace, kill, full_refresh):
+def _fork(workspace, kill, full_refresh, before):
     ours, theirs = multiprocessing.Pipe()
     if (child := os.fork()) == 0:
         try:
             signal.alarm(_TIMEOUT_SECONDS)
-            theirs.send(_run(workspace, kill, full_refresh))
+            theirs.send(_run(workspace, kill, full_refresh, before))
         except BaseException:
             traceback.print_exc()
         os._exit(0)
@@ -103,7 +104,7 @@ def _fork(workspace, kill, full_refresh):
     return outcome
 
 
-def _run(workspace, kill, full_refresh):
+def _run(workspace, kill, full_refresh, before):
     outcome = Outcome()
 
     def die():
@@ -123,6 +124,8 @@ def _run(workspace, kill, full_refresh):
         outcome.steps.append(step.__name__)
         outcome.ticks.append(0)
         tick()
+        if step.__name__ in before:
+            before[step.__name__]()
         step(*arguments)
         if kill and kill.step == len(outcome.steps) - 1:
             die()

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -42,8 +43,18 @@ def test_a_full_disk_is_named_and_loses_nothing(small_disk, workspace, clean):
         assert workspace.warehouse_file.read_bytes() == before
         failed_in.update(outcome.steps[-1:])
 
+    for step in ("build_marts", "write_readouts"):
+        leave_free(small_disk, 200_000_000)
+
+        # This is room for the record of the run, but not for the step's tables.
+        outcome = night(workspace, before={step: partial(leave_free, small_disk, 40_000)})
+
+        assert "The disk is full" in (outcome.error or ""), (step, outcome)
+        assert workspace.warehouse_file.read_bytes() == before
+        failed_in.update(outcome.steps[-1:])
+
     leave_free(small_disk, 200_000_000)
     good_night(workspace)
 
-    assert {"ingest", "build_facts"} <= failed_in
+    assert {"ingest", "build_facts", "build_marts"} <= failed_in
     assert_same_tables(workspace, clean, is_incremental=True)

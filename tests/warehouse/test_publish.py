@@ -4,6 +4,7 @@ import stat
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from llmtel.settings import Settings
 from llmtel.warehouse import published
 from llmtel.warehouse.draft import Draft
-from llmtel.warehouse.last_good import copy_last_good
+from llmtel.warehouse.last_good import copy_ahead, copy_last_good
 from llmtel.warehouse.publish import publish
 from llmtel.workspace import Workspace
 
@@ -23,8 +24,7 @@ def workspace(tmp_path):
 
 def draft_of(workspace, rows):
     draft = Draft(workspace, Settings())
-    draft.discard()
-    draft.folder.mkdir(parents=True)
+    draft.clear()
     with draft.connect() as connection:
         connection.execute(f"create table calls as from range({rows})")
         connection.execute("create schema store; create view store.texts as select 'private' as text")
@@ -98,9 +98,9 @@ def test_a_full_disk_leaves_the_last_good_build_as_it_was(workspace, monkeypatch
 
 def test_a_warehouse_that_someone_has_changed_is_no_last_good_build(workspace):
     publish(draft := draft_of(workspace, 3))
-    draft.folder.mkdir()
     assert copy_last_good(draft)
     assert draft.file.stat().st_mode & stat.S_IWUSR
+    draft.discard()
 
     workspace.warehouse_file.chmod(0o644)
     with duckdb.connect(workspace.warehouse_file) as notebook:
@@ -108,3 +108,37 @@ def test_a_warehouse_that_someone_has_changed_is_no_last_good_build(workspace):
 
     assert not copy_last_good(draft)
     assert not draft.file.exists()
+
+
+def free_space(monkeypatch, free):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=free))
+
+
+def test_a_copy_that_was_made_ahead_is_not_made_again(workspace, monkeypatch):
+    publish(draft := draft_of(workspace, 3))
+    free_space(monkeypatch, 10**10)
+    copy_ahead(draft)
+    monkeypatch.delattr(shutil, "copyfile")
+
+    assert copy_last_good(draft)
+    assert draft.file.read_bytes() == workspace.warehouse_file.read_bytes()
+
+
+def test_no_copy_is_made_ahead_on_a_disk_that_the_logs_may_need(workspace, monkeypatch):
+    publish(draft := draft_of(workspace, 3))
+    free_space(monkeypatch, 10**9)
+
+    copy_ahead(draft)
+
+    assert not draft.file.exists()
+
+
+@pytest.mark.parametrize("left_over", ["warehouse.duckdb", "warehouse.duckdb.wal"])
+def test_what_a_killed_run_left_is_not_taken_for_a_copy(workspace, left_over):
+    publish(draft := draft_of(workspace, 3))
+    assert copy_last_good(draft)
+    (draft.folder / left_over).write_bytes(b"half")
+
+    assert copy_last_good(draft)
+    assert list(draft.folder.iterdir()) == [draft.file]
+    assert draft.file.read_bytes() == workspace.warehouse_file.read_bytes()

@@ -34,6 +34,11 @@ def day_numbers(days: pa.ChunkedArray) -> Ints:
     return np.asarray(pc.fill_null(days.cast(pa.int32()), NEVER).to_numpy(), dtype=np.intp)
 
 
+def distinct(numbers: Ints) -> Ints:
+    """In ascending order. With counts numpy sorts, which is many times faster on these than its hashing."""
+    return np.unique(numbers, return_counts=True)[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Labels:
     """A column of text as numbers, which compare much faster."""
@@ -78,8 +83,7 @@ class Columns:
             wanted, self._numbers = parts[first : first + width], {}
             columns = self._select(", ".join(self.slots[other] for other in wanted)).columns
             for other, column in zip(wanted, columns, strict=True):
-                is_known = column.is_valid().to_numpy()
-                self._numbers[other] = np.where(is_known, column.to_numpy(), 0), is_known
+                self._numbers[other] = pc.fill_null(column, 0).to_numpy(), column.is_valid().to_numpy()
         return self._numbers[part]
 
     def lists(self, part: str) -> tuple[pa.ListArray, int]:

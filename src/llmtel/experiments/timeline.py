@@ -11,6 +11,7 @@ from llmtel.catalog.completeness import is_within
 from llmtel.experiments.activity import Activity
 from llmtel.experiments.design import Cut, Design, SplitDesign, day_number, day_of
 from llmtel.experiments.metrics import PRODUCT_TABLES, Catalog, Metric
+from llmtel.experiments.sums import distinct
 from llmtel.settings.dimensions import UNNAMED
 from llmtel.stats.contrast import Floats, Ints
 
@@ -102,7 +103,7 @@ class Timeline:
     def busy_days(self) -> Ints:
         """The days with real traffic. The log's last day is among them even if it is not over."""
         design = self._design
-        unit_days = np.unique(np.concatenate([np.zeros(0, np.intp), *map(self.unit_days, self._tables())]))
+        unit_days = distinct(np.concatenate([np.zeros(0, np.intp), *map(self.unit_days, self._tables())]))
         return busy_days(*np.divmod(unit_days, max(len(design.unit_ids), 1)))
 
     @cached_property

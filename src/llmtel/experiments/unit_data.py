@@ -56,8 +56,11 @@ def samples(design: Design, metric: Metric, arms: tuple[Arm, Arm]) -> tuple[list
 
 def _samples(design: Design, metric: Metric, arms: tuple[Arm, Arm]) -> tuple[list[Sample], int]:
     values, row_of, one_in = design.sums[metric.table].values(metric.column("values"))
-    slots = [arm.slot[row_of] for arm in arms]
-    plain = [Sample(values[slot >= 0], slot[slot >= 0]) for slot in slots]
+    plain = []
+    for arm in arms:
+        slot = arm.slot[row_of]
+        own = np.flatnonzero(slot >= 0)  # Twice as fast as a mask, when the arms are shuffled together.
+        plain.append(Sample(values[own], slot[own]))
     if not design.plan.settings.cap and design.strata is None:
         return plain, one_in
     counts = [

@@ -13,6 +13,7 @@ from llmtel.night import warm_up
 from llmtel.night.freshness import last_loads
 from llmtel.night.night import Night
 from llmtel.store.loads import Store
+from llmtel.warehouse.last_good import copy_ahead
 
 # Each step imports its module when it runs, so that the first steps do not wait for the later ones' imports.
 
@@ -28,6 +29,8 @@ def ingest(night: Night, paths: Sequence[str]) -> None:
     with night.step("ingest", "Loading new records") as progress:
         from llmtel.ingest.distributed import ingest_on_engine
 
+        if not night.run.is_full_refresh:
+            night.worker("dbt").warm_up(copy_ahead, night.draft)
         loaded = night.beside_engine(ingest_on_engine, paths, progress=progress)
         night.warn(loaded.warnings)
         night.advice = {advice.source_file: advice.lines for advice in loaded.advice}

@@ -21,8 +21,6 @@ _RESULT_SETTINGS = {"accept_events", "unactionable", "prices", "deployments", "a
 def start_draft(draft: Draft, full_refresh: bool) -> int:
     """Returns the first load that the draft has yet to see, which `changes.store` then holds too."""
     store = Store(draft.workspace)
-    draft.discard()
-    draft.folder.mkdir(parents=True)
     engine, generation = engine_of(draft), store.generation
     seen = 0
     if not full_refresh and copy_last_good(draft):
@@ -30,7 +28,7 @@ def start_draft(draft: Draft, full_refresh: bool) -> int:
         seen = _last_load_seen(draft, expected, engine.build_mark)
     if not 0 < seen <= store.last_load_id:
         seen = 0
-        draft.file.unlink(missing_ok=True)
+        draft.clear()
     mark = engine.start_build(is_from_nothing=not seen)
     if not seen:
         shutil.rmtree(draft.expiry_folder, ignore_errors=True)

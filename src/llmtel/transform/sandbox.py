@@ -89,8 +89,7 @@ def _copy_of_warehouse(sandbox: _Sandbox) -> Iterator[None]:
     except filelock.Timeout:
         raise LlmtelError("Another `llmtel dbt` is using this workspace. Wait for it to end.") from None
     try:
-        sandbox.discard()
-        sandbox.folder.mkdir()
+        sandbox.clear()
         shutil.copyfile(sandbox.workspace.warehouse_file, sandbox.file)
         with sandbox.connect() as connection:
             connection.execute("create schema changes; create table changes.store as select 1 as load_id")

@@ -70,6 +70,11 @@ class Draft:
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def clear(self) -> None:
+        """Leave its folder there, but empty."""
+        self.discard()
+        self.folder.mkdir(parents=True)
+
     @contextmanager
     def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """One process at a time can hold the draft, so a step keeps it open only while it works."""

@@ -15,6 +15,7 @@ from llmtel.experiments.checks.evidence import (
     p_text,
 )
 from llmtel.experiments.design import PairedDesign, SplitDesign, day_of
+from llmtel.experiments.sums import distinct
 from llmtel.figures import percent
 from llmtel.stats import Sums
 
@@ -106,7 +107,7 @@ def _silent_arm(evidence: Evidence, design: SplitDesign) -> Iterator[Finding]:
     """Where one arm's calls and events stop together, no record is left to imply the others."""
     if "calls" not in design.sums:
         return
-    day, unit = np.divmod(np.unique(evidence.timeline.unit_days("calls")), len(design.unit_ids))
+    day, unit = np.divmod(distinct(evidence.timeline.unit_days("calls")), len(design.unit_ids))
     left_out = list(evidence.timeline.gap_days(["calls"]))
     for _, members in design.by_stratum():
         counts = members[unit] & (day >= (evidence.timeline.first_day or 0)) & ~np.isin(day, left_out)
