@@ -1,6 +1,6 @@
 {{ config(key="case when is_new then 'first' else cast(day as string) end", journal=['day'], diff=true) }}
 
-{#- A call can change who is new on any later day. Users' first days hold their retention, so they are always in scope. #}
+{#- A call can change who is new on any later day. First days hold the retention, so they are always in scope. #}
 {% call changed_keys() %}
     select 'first' as scope_key
     union
