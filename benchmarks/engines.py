@@ -52,7 +52,7 @@ def time_night(workspace: Workspace, engine: str, logs: Path) -> None:
     )
     steps = history.read_runs(workspace)[-1].step_seconds
     print(
-        f"  {engine:6} {night.seconds:5.0f} s, {night.cpu_seconds:5.0f} CPU s, {night.peak_bytes / 1e9:.1f} GB, "
+        f"  {engine:6} {night.seconds:5.0f} s, {night.peak_bytes / 1e9:.1f} GB, "
         f"load {os.getloadavg()[1]:.1f}: {', '.join(f'{name} {it:.0f}' for name, it in steps.items())}",
         flush=True,
     )
