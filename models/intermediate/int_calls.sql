@@ -118,6 +118,7 @@ every_call as (
         cached_cost_usd as cached_token_cost_usd,
         logged_cost_usd,
         spilled_from,
+        shows_spillover,
         max_tokens,
         limit_tpm,
         limit_rpm,

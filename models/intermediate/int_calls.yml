@@ -25,7 +25,7 @@ unit_tests:
               null as source_file, null as source_line, null as status_code, null as tags, null as tenant_id,
               null as tool_calls, null as tool_results, null as trace_id, null as ttft_ms, null as user_id,
               null as verdicts, null as logged_cost_usd, null as spilled_from, null as max_tokens, null as limit_tpm,
-              null as limit_rpm
+              null as limit_rpm, null as shows_spillover
           from (values
               ('cached_prompt', timestamp '2026-03-02', 'chat', null, false, 1000000, 250000, 250000, null, 500000),
               ('long_write', timestamp '2026-03-02', 'chat', null, false, 1000000, null, 250000, 100, 500000),

@@ -21,6 +21,7 @@ with merged as (
                 ~ first_known('case when ' ~ list_size('tool_calls') ~ ' > 0 then tool_calls end')
                 ~ ', ' ~ first_known('tool_calls') ~ ')',
             'awaits_tools': 'bool_or(awaits_tools)',
+            'shows_spillover': 'bool_or(shows_spillover)',
             'is_batch': 'bool_or(is_batch)',
             'is_shadow': 'bool_or(is_shadow)',
             'has_error': 'bool_or(has_error)',

@@ -57,6 +57,12 @@ def test_a_provisioned_day_is_set_against_its_tokens_and_what_spilled(built):
     assert row["deployment"] == "PTU" and figures == pytest.approx([24, 8, 1, 1])
 
 
+def test_spillover_is_unknown_on_a_day_whose_calls_have_no_headers(built):
+    rows = query(built, "from provisioned_daily where day in ('2026-03-11', '2026-03-12') order by day")
+    figures = [[row[name] for name in ("spilled_calls", "spilled_tokens", "spilled_usd")] for row in rows]
+    assert figures == [[0, 0, 0], [None, None, None]]
+
+
 def test_budgets_add_up_the_bill_and_forecast_by_weekday(built):
     rows = {row["budget"]: row for row in query(built, "from budgets where month = '2026-03-01'")}
     [total] = query(built, "select sum(spend_usd) as usd from spend_daily")

@@ -74,6 +74,7 @@ def day_of(number):
         for n in range(4):
             yield call(f"{day}T12:00:0{n}Z", f"chatcmpl-{number}-{n}", **paygo | {"tenant_id": "other"})
         ptu = {"provider": "azure", "deployment": "ptu"}
+        ptu |= {"headers": {"X-Ms-Deployment-Name": "ptu"}} if number == 11 else {}
         yield call(f"{day}T13:00:00Z", f"chatcmpl-{number}-small", feature="chat", **ptu)
         large = {"prompt_tokens": 3000, "completion_tokens": 300}
         yield call(f"{day}T13:00:01Z", f"chatcmpl-{number}-large", feature="draft", **ptu, **large)

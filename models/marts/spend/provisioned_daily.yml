@@ -13,7 +13,7 @@ models:
       - {name: total_tokens, description: Their tokens.}
       - {name: token_cost_usd, description: "What they would have cost by the token, after adjustments."}
       - {name: unpriced_calls, description: "The calls that are missing from token_cost_usd, for want of usage or a price."}
-      - {name: spilled_calls, description: "The calls that it passed on to another deployment, as their headers show."}
+      - {name: spilled_calls, description: "The calls that it passed on to another deployment, as their headers show. NULL if none of that day's calls has those headers."}
       - {name: spilled_tokens, description: Their tokens.}
       - {name: spilled_usd, description: "What they cost there, on top of the hours."}
       - {name: is_complete, description: '{{ doc("is_complete") }}'}
@@ -30,6 +30,15 @@ unit_tests:
           2026-03-02,tokens,paygo,ptu,3,2,2,3,false
           2026-03-02,tokens,paygo,,50,9,9,50,false
           2026-03-03,idle,ptu,,24,0,0,,false
+          2026-03-04,provisioned,ptu,,24,5,5,7,false
+          2026-03-05,provisioned,ptu,,24,5,5,7,false
+      - input: ref('int_calls')
+        format: csv
+        rows: |
+          day,deployment,price_source,shows_spillover
+          2026-03-04,PTU,provisioned,true
+          2026-03-05,ptu,provisioned,
+          2026-03-05,other,provisioned,true
       - input: ref('int_provisioned_days')
         rows: [{day: 2026-03-02, billed_as: ptu, spend_usd: 24}, {day: 2026-03-03, billed_as: ptu, spend_usd: 24}]
       - {input: ref('int_incomplete_days'), rows: []}
@@ -39,3 +48,5 @@ unit_tests:
         day,spend_usd,token_cost_usd,unpriced_calls,spilled_calls,spilled_usd
         2026-03-02,24,7,1,2,3
         2026-03-03,24,0,0,0,0
+        2026-03-04,,7,0,0,0
+        2026-03-05,,7,0,,

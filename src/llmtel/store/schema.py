@@ -153,6 +153,7 @@ class CallRow(Row, gc=False):
     limit_tpm: int | None = None  # the rate limits in the response's headers, per minute
     limit_rpm: int | None = None
     spilled_from: str | None = None  # the provisioned deployment that passed the call on
+    shows_spillover: bool | None = None  # the log keeps headers of the kind that a spillover would show in
     logged_cost_usd: float | None = None
 
 

@@ -18,6 +18,7 @@ _HEADER_COLUMNS = {
     "azureai-processed-tier": "service_tier",
     "x-ms-spillover-from-deployment": "spilled_from",
 }
+_SPILLOVER_HEADERS = {"x-ms-deployment-name", "x-ms-is-spilled-over", "x-ms-spillover-from-deployment"}
 _MOST_LIMIT = 10**13
 _LIMIT_COLUMNS = {"tokens": "limit_tpm", "requests": "limit_rpm"}
 _DEPLOYMENT = re.compile(r"/deployments/([^/?#]{1,200})")
@@ -35,6 +36,7 @@ class _Plan(NamedTuple):
     """Each rate limit's header, the header of its period, and its column."""
     processing: str | None
     spilled: str | None
+    shows_spillover: bool
 
 
 def read_headers(row: CallRow, headers: dict[str, Any]) -> None:
@@ -54,6 +56,8 @@ def read_headers(row: CallRow, headers: dict[str, Any]) -> None:
         # Azure says how many seconds a limit is for. Where there is none, it sends 0 or -1.
         if limit := _whole_number(headers[name], _MOST_LIMIT):
             setattr(row, column, limit * 60 // (_whole_number(headers.get(period), 86400) or 60) or None)
+    if plan.shows_spillover:
+        row.shows_spillover = True
     if plan.spilled and not row.spilled_from and _header_text(headers[plan.spilled]).lower() == "true":
         row.spilled_from = asked_for if asked_for != row.deployment else None
     # A stream's headers are sent before its first token, so its processing time is not its latency.
@@ -83,7 +87,9 @@ def _header_plan(names: tuple[str, ...]) -> _Plan:
         if (name := by_lower_name.get(f"x-ratelimit-limit-{kind}"))
     )
     processing, spilled = map(by_lower_name.get, ("openai-processing-ms", "x-ms-is-spilled-over"))
-    return _Plan(provider, columns, limits, processing, spilled)
+    return _Plan(
+        provider, columns, limits, processing, spilled, not _SPILLOVER_HEADERS.isdisjoint(by_lower_name)
+    )
 
 
 def _whole_number(value: Any, most: int) -> int | None:
