@@ -15,10 +15,12 @@ _FENCE = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]++)?(`{3,}+|~{3,}+)[ \t]*
 _LATE_FENCE = re.compile(r"([^`]*+)(`{3,}+)([\w+#-]*+)\s*+")
 _PROSE_FENCES = frozenset({"text", "txt", "plain", "plaintext", "markdown", "md", "email", "json"})
 _NOT_PROSE = re.compile(r"```[^`]*```|`[^`]{1,80}`|https?://[^\s\"<>)]+")
-_SENTENCE_END = re.compile(
-    r"(?<=[.!?…])\s+|(?<=[.!?][\"'”’)*])\s+|(?<=[。！？।؟])"
-    # An outburst often has no full stop. A capital on one of these words shows that the next sentence began.
-    r"| (?=(?:The|This|That|These|There|Here|It|In|If|As|To|For|When|What|However|We|You|They)[ ,'’])"
+# These start with a character to search for, which is much quicker than looking behind every position.
+_END_BEFORE_SPACE = re.compile(r"[.!?…](?:(?<!…)[\"'”’)*])?(?=\s)")
+_END_WITHOUT_SPACE = re.compile("[。！？।؟]")
+# An outburst often has no full stop. A capital on one of these words shows that the next sentence began.
+_BEFORE_A_START = re.compile(
+    r" (?=(?:The|This|That|These|There|Here|It|In|If|As|To|For|When|What|However|We|You|They)[ ,'’])"
 )
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"?', re.DOTALL)
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"')
@@ -31,10 +33,17 @@ def split(text: str) -> list[str]:
     sentences = (
         piece
         for line in _prose_lines(_unwrap_json(text))
-        for sentence in _SENTENCE_END.split(_NOT_PROSE.sub(" ", line))
+        for sentence in _sentences(_NOT_PROSE.sub(" ", line))
         for piece in _shorten(sentence.strip())
     )
     return list(dict.fromkeys(filter(_CONTENT.search, sentences)))
+
+
+def _sentences(line: str) -> list[str]:
+    line = _BEFORE_A_START.sub("\n", line)
+    for end in (_END_BEFORE_SPACE, _END_WITHOUT_SPACE):
+        line = end.sub(lambda found: found[0] + "\n", line)
+    return line.split("\n")
 
 
 def _unwrap_json(text: str) -> str:
