@@ -8,11 +8,12 @@ import pyarrow.parquet as pq
 
 from llmtel.store.schema import LOADED
 
+_TEXTS = ("prompt_text", "response_text", "text")
 # These columns hardly ever repeat a value, so a dictionary would only cost time.
 _ENCODINGS = {
     **dict.fromkeys(("source_line", "started_at", "occurred_at"), "DELTA_BINARY_PACKED"),
     **dict.fromkeys(("content_hash", "response_id", "request_id", "event_id"), "DELTA_LENGTH_BYTE_ARRAY"),
-    **dict.fromkeys(("prompt_text", "response_text", "text"), "DELTA_LENGTH_BYTE_ARRAY"),
+    **dict.fromkeys(_TEXTS, "DELTA_LENGTH_BYTE_ARRAY"),
     **dict.fromkeys(("prompt_hash", "response_hash", "text_hash"), "PLAIN"),
 }
 
@@ -33,7 +34,8 @@ def write_part(rows: pa.Table, path: Path) -> None:
         rows,
         path,
         compression="zstd",
-        compression_level=3,
+        # Ids have no repeats for a higher level to find, so level 1 makes them smaller, and is quicker.
+        compression_level={name: 3 if name in _TEXTS else 1 for name in rows.column_names},
         data_page_size=8 * 2**20,  # Each page is compressed alone, and texts shrink more in large ones.
         use_dictionary=[name for name in rows.column_names if name not in _ENCODINGS],
         column_encoding={name: _ENCODINGS[name] for name in rows.column_names if name in _ENCODINGS},
