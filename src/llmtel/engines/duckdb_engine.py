@@ -15,6 +15,8 @@ _BATCH_ROWS = 5_000
 # Pairs whose texts are fetched at once. It bounds memory on a first load of any size.
 _ROUND_PAIRS = 1_000_000
 _ROWS_PER_FILE = 1_000_000
+# Models that are built side by side share DuckDB's memory.
+_BYTES_FOR_TWO_MODELS = 2 * 10**9
 
 _PENDING = f"""
     create or replace temp table pending as
@@ -100,12 +102,13 @@ class DuckDBEngine(Engine):
 
     @property
     def dbt_output(self) -> dict[str, Any]:
-        config = self.draft.duckdb_config
+        config, resources = self.draft.duckdb_config, self.draft.settings.resources
+        has_room = resources.threads > 1 and resources.memory_bytes >= _BYTES_FOR_TWO_MODELS
         return {
             "type": "duckdb",
             "path": literal(self.draft.file),
-            # DuckDB spreads each query over the cores; models side by side would only add up their memory.
-            "threads": 1,
+            # DuckDB spreads a query over the cores, but they would idle while dbt compiles the next model.
+            "threads": 2 if has_room else 1,
             "config_options": config | {"temp_directory": literal(config["temp_directory"])},
             "settings": {"TimeZone": "UTC", "enable_progress_bar": False},
         }

@@ -98,7 +98,8 @@ def as_in_workspace(message: str) -> str:
 def dbt_output(draft: Draft) -> dict[str, Any]:
     """A file that a model reads is looked for in the workspace, wherever the command was started."""
     output = DuckDBEngine(draft).dbt_output
-    return output | {"settings": output["settings"] | {"file_search_path": literal(draft.workspace.root)}}
+    settings = output["settings"] | {"file_search_path": literal(draft.workspace.root)}
+    return output | {"settings": settings, "threads": 1}  # A team's model may need all the memory.
 
 
 def write_project(
