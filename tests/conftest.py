@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.report.pages import Page, chromium_path, launched
+
 # Some tests import onnxruntime themselves, which would start its uploader.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -38,3 +40,27 @@ def shared():
     if not (folder / "example").is_dir():
         pytest.skip("The reference data in ../shared is not here.")
     return folder
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """Playwright starts only once in a process. A folder that imported this fixture would get a second one."""
+    if not chromium_path():
+        pytest.skip("Chromium is not on PATH. Install it, or set CHROMIUM to its path.")
+    with launched() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browse(chromium):
+    """Opens a file. The test fails if the page logged anything or asked for anything."""
+    pages = []
+
+    def open_page(path, width=1280, **options):
+        pages.append(Page(chromium, path, width, **options))
+        return pages[-1]
+
+    yield open_page
+    for page in pages:
+        page.tab.close()
+    assert [complaint for page in pages for complaint in page.complaints] == []

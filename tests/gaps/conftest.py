@@ -1,1 +1,0 @@
-from tests.report.conftest import browse, chromium  # noqa: F401
