@@ -158,7 +158,7 @@ def test_no_credential_or_bulk_is_written(server, client, written):
     server.play(
         body({"error": {"code": "invalid_api_key", "message": "Incorrect key: 0123****cdef"}}, 401),
         body(answer() | {"tools": [tool], "echo": KEY}, **{"set-cookie": "cookie-secret", "api-key": KEY}),
-        body({"object": "list", "data": [{"index": 0, "embedding": [0.125]}], "usage": USAGE}),
+        body({"object": "list", "data": [{"index": 0, "embedding": [-0.125]}], "usage": USAGE}),
     )
     with pytest.raises(openai.AuthenticationError):
         client.chat.completions.create(**ASK)
@@ -172,7 +172,7 @@ def test_no_credential_or_bulk_is_written(server, client, written):
 
     records = written()
     text = json.dumps(records)
-    assert [word for word in (KEY, "cdef", "-secret", "PIXELS", "sk-proj", "0.125") if word in text] == []
+    assert [word for word in (KEY, "cdef", "-secret", "PIXELS", "sk-proj", "-0.125") if word in text] == []
     assert "task-management-application-name" in text
     assert records[0]["response"]["error"]["code"] == "invalid_api_key"
     assert records[2]["response"]["usage"] == USAGE
